@@ -31,9 +31,10 @@ export function writeDeclarations(dist: string): void {
   for (const [entry, file] of Object.entries(ENTRIES)) {
     const from = `'./${posix.relative(posix.dirname(entry), `types/${file.replace(/ts$/, 'js')}`)}'`;
     const hasDefault = /^export default /m.test(readFileSync(join(ROOT, file), 'utf8'));
-    write(
-      join(dist, `${entry}.d.ts`),
-      `export * from ${from};\n${hasDefault ? `export { default } from ${from};\n` : ''}`,
-    );
+    const lines = [`export * from ${from};`];
+    if (hasDefault) lines.push(`export { default } from ${from};`);
+    // A plugin that imports only the kernel still taps the hooks of a run, and declares things to the config loader.
+    if (entry === 'kernel') lines.push("import './plugins/config.js';", "import './plugins/loop.js';");
+    write(join(dist, `${entry}.d.ts`), `${lines.join('\n')}\n`);
   }
 }

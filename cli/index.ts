@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
-import { lastUnanswered, printable } from 'tenon-agent/kernel';
-import { withSourceLines } from 'tenon-agent/lib';
+import { lastUnanswered } from 'tenon-agent/kernel';
+import { printable, withSourceLines } from 'tenon-agent/lib';
 import { product } from '../host/edition.ts';
 import { describeFailure } from './failure.ts';
 import { main } from './main.ts';

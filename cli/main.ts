@@ -1,6 +1,6 @@
 import type { Command as Parser } from 'commander';
-import { messageOf, type Plugin, printable, type Scope, UsageError } from 'tenon-agent/kernel';
-import { asMap, withSourceLines } from 'tenon-agent/lib';
+import { messageOf, type Plugin, type Scope, UsageError } from 'tenon-agent/kernel';
+import { asMap, printable, withSourceLines } from 'tenon-agent/lib';
 import type { CommandMark } from 'tenon-agent/plugins/config';
 import type { Channel } from 'tenon-agent/plugins/driver';
 import terminal from 'tenon-agent/plugins/terminal';

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { conflicts, mutates, z } from 'tenon-agent';
+import { z } from 'tenon-agent';
+import { conflicts, mutates } from 'tenon-agent/lib';
 import { harness } from 'tenon-agent/testing';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 

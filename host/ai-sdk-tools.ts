@@ -6,7 +6,6 @@ import {
   type JsonSchema,
   jsonCopy,
   jsonSchemaOf,
-  type Message,
   messageOf,
   type Part,
   type Schema,
@@ -17,6 +16,7 @@ import {
   UsageError,
 } from 'tenon-agent/kernel';
 import { asMap, isMap, isPlainMap, quickHash } from 'tenon-agent/lib';
+import type { Message } from 'tenon-agent/plugins/models';
 import type { AiSdkTool } from './tools.ts';
 
 type Wrapped = {

@@ -5,7 +5,19 @@ export * from 'tenon-agent/kernel';
 export type { Config, Settings } from 'tenon-agent/plugins/config';
 export type { StreamEvent } from 'tenon-agent/plugins/driver';
 export type { Guardrail, GuardrailResult, Guardrails } from 'tenon-agent/plugins/guardrails';
-export type { InputMessage, PromptOptions, RunResult, StopReason } from 'tenon-agent/plugins/loop';
+export type { InputMessage, Note, PromptOptions, Run, RunResult, StopReason, Turn } from 'tenon-agent/plugins/loop';
+export type {
+  AssistantMessage,
+  Message,
+  Model,
+  ModelCall,
+  ModelFailure,
+  Recovery,
+  RouteCall,
+  ToolMessage,
+  Usage,
+  UserMessage,
+} from 'tenon-agent/plugins/models';
 export type { ChatMessage, ListedSession } from 'tenon-agent/plugins/sessions';
 export type { Specialist } from 'tenon-agent/plugins/specialists';
 export { z } from 'zod';

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { conflicts, createScope, printable, textOf } from 'tenon-agent/kernel';
+import { createScope, textOf } from 'tenon-agent/kernel';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 
@@ -178,24 +178,6 @@ test.each([
   [undefined, ''],
 ])('a tool that returns %j says %j', async (value, text) => {
   expect((await door({ run: () => value }).call()).text).toBe(text);
-});
-
-test.each([
-  ['read /a', 'read /a', false],
-  ['write /a', 'read /a', true],
-  ['write /a/b', 'read /a', true],
-  ['write /ab', 'read /a', false],
-  ['write /a', 'read /', true],
-  ['opaque x', 'net y', true],
-  ['exec x', 'write x', false],
-])('%s and %s conflict: %s', (a, b, expected) => {
-  const effects = (text) => [{ kind: text.split(' ')[0], target: text.split(' ')[1] }];
-  expect([conflicts(effects(a), effects(b)), conflicts(effects(b), effects(a))]).toEqual([expected, expected]);
-});
-
-test('printable text holds no control character but tab and newline', () => {
-  expect(printable('a\r\n\x1b[2J\tb\r')).toBe('a\n\\u{1b}[2J\tb\\u{d}');
-  fc.assert(fc.property(fc.string({ unit: 'binary' }), (text) => !/[^\P{Cc}\t\n]/u.test(printable(text))));
 });
 
 test.each(['effects', 'toolResult'])('an abort ends a call whose %s hook never answers', async (hook) => {

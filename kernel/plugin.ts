@@ -8,8 +8,6 @@ export interface Plugin<Options = unknown, Given = unknown> {
   /** The version of the plugin API that it was written for. Under another it is refused. */
   api?: number;
   options?: Schema<Options, Given>;
-  /** Command-line flags that set options, by option: `{ url: ['--tickets <url>', 'where tickets live'] }`. */
-  flags?: Record<string, readonly [flag: string, description: string]>;
   /** Services that are loaded before it, and that it takes with `scope.get`. */
   needs?: readonly (keyof Services)[];
   /** Services that it takes with `scope.load` when it first has a use for them. A trimmed build takes them along. */
@@ -17,8 +15,6 @@ export interface Plugin<Options = unknown, Given = unknown> {
   /** Services that it can do without, and takes with `scope.find` or `scope.tryLoad`. Nothing is added for them. */
   uses?: readonly (keyof Services)[];
   provides?: readonly (keyof Services)[];
-  /** It protects the user. An untrusted project cannot remove it, and if it fails to load, tools stay shut. */
-  guard?: boolean;
   setup(scope: Scope, options: Options): unknown;
 }
 

@@ -1,11 +1,13 @@
 // Small stateless helpers that several plugins need. A plugin of your own imports them from `tenon-agent/lib`.
 export * from './coerce.ts';
 export * from './data.ts';
+export * from './effects.ts';
 export * from './files.ts';
 export * from './installed.ts';
 export * from './mask.ts';
 export * from './names.ts';
 export * from './paths.ts';
+export * from './printable.ts';
 export * from './programs.ts';
 export * from './records.ts';
 export * from './repository.ts';

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import type { Message, ToolSpec } from 'tenon-agent/kernel';
-import type { ModelRequest } from 'tenon-agent/plugins/models';
+import type { ToolSpec } from 'tenon-agent/kernel';
+import type { Message, ModelRequest } from 'tenon-agent/plugins/models';
 import { type HarnessOptions, harness } from './harness.ts';
 
 /** What a host is to say. A call's `args` is JSON text. */

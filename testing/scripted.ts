@@ -1,5 +1,5 @@
-import { type Awaitable, definePlugin, type Plugin, type Usage } from 'tenon-agent/kernel';
-import type { ProviderRequest, Reply } from 'tenon-agent/plugins/models';
+import { type Awaitable, definePlugin, type Plugin } from 'tenon-agent/kernel';
+import type { ProviderRequest, Reply, Usage } from 'tenon-agent/plugins/models';
 
 /** One reply of a scripted model: text, tool calls, or both. */
 export interface ScriptedReply {

@@ -1,5 +1,6 @@
 import { appendFileSync, existsSync, readFileSync, renameSync, statSync } from 'node:fs';
-import { printable, type Scope } from 'tenon-agent/kernel';
+import type { Scope } from 'tenon-agent/kernel';
+import { printable } from 'tenon-agent/lib';
 import { showLine } from './show.ts';
 import type { DaemonLog, LogLine } from './types.ts';
 

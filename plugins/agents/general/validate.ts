@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs';
-import { messageOf, mutates, type Run, type Scope, type ToolOutcome, textOf } from 'tenon-agent/kernel';
+import { messageOf, type Scope, type ToolOutcome, textOf } from 'tenon-agent/kernel';
+import { mutates } from 'tenon-agent/lib';
+import type { Run } from 'tenon-agent/plugins/loop';
 import type { ValidationLevel } from './index.ts';
 
 const MAX_RETURNS = 2;

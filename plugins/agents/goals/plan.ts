@@ -1,4 +1,5 @@
-import { mutates, type Scope } from 'tenon-agent/kernel';
+import type { Scope } from 'tenon-agent/kernel';
+import { mutates } from 'tenon-agent/lib';
 import * as z from 'zod/mini';
 import { checkTasks, offered } from './check.ts';
 import { title } from './schemas.ts';

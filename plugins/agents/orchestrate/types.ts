@@ -1,5 +1,5 @@
-import type { Usage } from 'tenon-agent/kernel';
 import type { StopReason } from 'tenon-agent/plugins/loop';
+import type { Usage } from 'tenon-agent/plugins/models';
 import type { TeamMember } from 'tenon-agent/plugins/subagents';
 
 /** One sub-agent, as its parent's session has recorded it. */

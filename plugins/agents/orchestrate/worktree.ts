@@ -11,8 +11,8 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { contains, messageOf, type Scope } from 'tenon-agent/kernel';
-import { fileStatus, inSlices } from 'tenon-agent/lib';
+import { messageOf, type Scope } from 'tenon-agent/kernel';
+import { contains, fileStatus, inSlices } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/permissions';
 import type { OpenPlacement } from 'tenon-agent/plugins/subagents';
 import { Git, requireRepository, statOf } from './git.ts';

@@ -1,5 +1,6 @@
 import { join, relative } from 'node:path';
-import { contains, messageOf, type Scope } from 'tenon-agent/kernel';
+import { messageOf, type Scope } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { Answers } from 'tenon-agent/plugins/loop';
 import type {} from 'tenon-agent/plugins/personas';
 import type { PendingCall, Session } from 'tenon-agent/plugins/sessions';

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import { contains, type Effect, mutates, type Scope, type Tool, UsageError, type Vote } from 'tenon-agent/kernel';
-import { fileTarget, matchesName } from 'tenon-agent/lib';
+import { type Effect, type Scope, type Tool, UsageError, type Vote } from 'tenon-agent/kernel';
+import { contains, fileTarget, matchesName, mutates } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/toolset';
 import { worksOnCode } from './built-in.ts';
 import type { Access, AgentKind, Assignment } from './types.ts';

@@ -1,6 +1,7 @@
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { contains, type Scope, UsageError } from 'tenon-agent/kernel';
+import { type Scope, UsageError } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { NewCommand, NewScript } from './index.ts';
 import { listed } from './items.ts';
 

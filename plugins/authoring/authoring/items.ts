@@ -1,6 +1,7 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { contains, didYouMean, NotFoundError, type Scope, UsageError } from 'tenon-agent/kernel';
+import { didYouMean, NotFoundError, type Scope, UsageError } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { AuthoredKind } from './index.ts';
 
 /** A row of `skill list`, `command list` or `script list`. */

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { contains, type Scope } from 'tenon-agent/kernel';
+import type { Scope } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { PackageFile, SkipFilter, SkippedFile } from './types.ts';
 
 const MAX = { bytes: 100 * 2 ** 20, files: 10_000 };

@@ -11,8 +11,8 @@ import {
   rmSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { check, contains, describeIssues, messageOf, type Scope, UsageError } from 'tenon-agent/kernel';
-import { asMap } from 'tenon-agent/lib';
+import { check, describeIssues, messageOf, type Scope, UsageError } from 'tenon-agent/kernel';
+import { asMap, contains } from 'tenon-agent/lib';
 import type { Document } from 'tenon-agent/plugins/state';
 import * as z from 'zod/mini';
 import { hashOf, readFolder, writeFolder } from './files.ts';

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { contains, didYouMean, printable, type Scope, UsageError } from 'tenon-agent/kernel';
+import { didYouMean, type Scope, UsageError } from 'tenon-agent/kernel';
+import { contains, printable } from 'tenon-agent/lib';
 import { powersOf } from './capabilities.ts';
 import { compare, comparePowers } from './compare.ts';
 import { Fetcher } from './fetch.ts';

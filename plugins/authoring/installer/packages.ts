@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
-import { contains, didYouMean, messageOf, UsageError } from 'tenon-agent/kernel';
+import { didYouMean, messageOf, UsageError } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { Fetcher } from './fetch.ts';
 import { collect, hashOf, isClutter, readFolder, writeFolder } from './files.ts';
 import type { Json } from './json.ts';

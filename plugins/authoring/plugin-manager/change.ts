@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, extname, isAbsolute, join, relative, resolve } from 'node:path';
-import { contains, didYouMean, messageOf, NotFoundError, type Scope, UsageError } from 'tenon-agent/kernel';
-import { isPlainMap } from 'tenon-agent/lib';
+import { didYouMean, messageOf, NotFoundError, type Scope, UsageError } from 'tenon-agent/kernel';
+import { contains, isPlainMap } from 'tenon-agent/lib';
 import type { SavedIn } from 'tenon-agent/plugins/config';
 import { pathIn } from './keys.ts';
 import { refuseIfNeeded } from './needed.ts';

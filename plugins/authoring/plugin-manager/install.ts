@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { contains, type Scope } from 'tenon-agent/kernel';
+import type { Scope } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { SavedIn } from 'tenon-agent/plugins/config';
 import type { InstallRequest, PackageChange, PackageRequest } from 'tenon-agent/plugins/installer';
 import { disable, enable, keysOf, mentionsOf, turn, warnIfUntrusted } from './change.ts';

@@ -1,7 +1,8 @@
 import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { type AgentEvent, contains, messageOf, type Scope, textOf } from 'tenon-agent/kernel';
+import { type AgentEvent, messageOf, type Scope, textOf } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { Provider } from 'tenon-agent/plugins/models';
 import type { InlineSkill } from 'tenon-agent/plugins/skills';
 import { type Case, casesOf } from './cases.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { contains, type Scope, UsageError } from 'tenon-agent/kernel';
-import { asMap, importedPaths, isFile, parseData } from 'tenon-agent/lib';
+import { type Scope, UsageError } from 'tenon-agent/kernel';
+import { asMap, contains, importedPaths, isFile, parseData } from 'tenon-agent/lib';
 import type { ResourceFile, ResourceKind } from 'tenon-agent/plugins/resources';
 import { valuesIn } from './contents.ts';
 import type { Part } from './index.ts';

@@ -1,4 +1,5 @@
-import { definePlugin, type Note, type Scope, Stage, type Turn } from 'tenon-agent/kernel';
+import { definePlugin, type Scope, Stage } from 'tenon-agent/kernel';
+import type { Note, Turn } from 'tenon-agent/plugins/loop';
 import * as z from 'zod/mini';
 import { approvalNote } from './approval.ts';
 import { ProjectNotes } from './project.ts';

@@ -1,5 +1,6 @@
-import { type Note, type Scope, within } from 'tenon-agent/kernel';
+import { type Scope, within } from 'tenon-agent/kernel';
 import { foldersUp, repositoryRoot } from 'tenon-agent/lib';
+import type { Note } from 'tenon-agent/plugins/loop';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import { entriesOf } from './folder.ts';
 import { listWithin, quote, quoteName } from './quote.ts';

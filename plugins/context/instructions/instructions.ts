@@ -1,5 +1,7 @@
 import { dirname, relative } from 'node:path';
-import { contains, messageOf, type Note, type Scope } from 'tenon-agent/kernel';
+import { messageOf, type Scope } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
+import type { Note } from 'tenon-agent/plugins/loop';
 import type { Condition, ResourceFile, TurnContext } from 'tenon-agent/plugins/resources';
 import { withImports } from './imports.ts';
 import { filesAbove, standingFiles } from './sources.ts';

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { contains, type Scope, UsageError } from 'tenon-agent/kernel';
+import { type Scope, UsageError } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { ResourceFile } from 'tenon-agent/plugins/resources';
 
 function namesIn(folder: string): string[] {

@@ -24,7 +24,9 @@ declare module 'tenon-agent/kernel' {
     /** Provide it to write the summaries of long sessions. If it gives nothing or throws, a model is asked as usual. */
     summarizer: (request: SummaryRequest, scope: Scope) => Awaitable<string | undefined>;
   }
+}
 
+declare module 'tenon-agent/plugins/loop' {
   interface Note {
     /** The note is never hidden to make room. A tool asks the same for its result with `details: { keep: true }`. */
     keep?: boolean;

@@ -1,4 +1,6 @@
-import { type Model, type Note, type Recovery, specOf } from 'tenon-agent/kernel';
+import { specOf } from 'tenon-agent/kernel';
+import type { Note } from 'tenon-agent/plugins/loop';
+import type { Model, Recovery } from 'tenon-agent/plugins/models';
 import type { Entries, Session } from 'tenon-agent/plugins/sessions';
 import type { Compacting } from './compact.ts';
 import { Gauge, windowOf } from './size.ts';

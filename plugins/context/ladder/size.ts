@@ -1,4 +1,5 @@
-import type { Model, Note } from 'tenon-agent/kernel';
+import type { Note } from 'tenon-agent/plugins/loop';
+import type { Model } from 'tenon-agent/plugins/models';
 import type { Session, Transcript } from 'tenon-agent/plugins/sessions';
 
 declare module 'tenon-agent/plugins/sessions' {

@@ -1,5 +1,6 @@
-import { type Message, type Part, textOf } from 'tenon-agent/kernel';
+import { type Part, textOf } from 'tenon-agent/kernel';
 import { asMap } from 'tenon-agent/lib';
+import type { Message } from 'tenon-agent/plugins/models';
 import type { Session, TranscriptMessage } from 'tenon-agent/plugins/sessions';
 import type {} from 'tenon-agent/plugins/templates';
 

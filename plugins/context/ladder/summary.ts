@@ -1,5 +1,6 @@
-import { type Model, messageOf, untilAborted } from 'tenon-agent/kernel';
+import { messageOf, untilAborted } from 'tenon-agent/kernel';
 import { asMap, shorten } from 'tenon-agent/lib';
+import type { Model } from 'tenon-agent/plugins/models';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import type { SummaryAsking } from './index.ts';
 import { windowOf } from './size.ts';

@@ -49,6 +49,10 @@ export type DeclarationsByKey = Readonly<Record<string, Declarations>>;
 
 declare module 'tenon-agent/kernel' {
   interface Plugin<Options> {
+    /** Command-line flags that set options, by option: `{ url: ['--tickets <url>', 'where tickets live'] }`. */
+    flags?: Record<string, readonly [flag: string, description: string]>;
+    /** It protects the user. An untrusted project cannot remove it, and if it fails to load, tools stay shut. */
+    guard?: boolean;
     /**
      * Options that give a project no privileges, and so apply before it is trusted, such as `deny` or
      * `*.contextWindow`.

@@ -1,5 +1,5 @@
-import { type AssistantMessage, jsonSchemaOf } from 'tenon-agent/kernel';
-import type { ModelRequest } from 'tenon-agent/plugins/models';
+import { jsonSchemaOf } from 'tenon-agent/kernel';
+import type { AssistantMessage, ModelRequest } from 'tenon-agent/plugins/models';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import { filterReply, holdsReplies } from './filters.ts';
 import type { PromptOptions } from './types.ts';

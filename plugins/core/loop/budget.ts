@@ -1,4 +1,5 @@
-import { type Scope, type Usage, UsageError } from 'tenon-agent/kernel';
+import { type Scope, UsageError } from 'tenon-agent/kernel';
+import type { Usage } from 'tenon-agent/plugins/models';
 import type { PromptOptions, StopReason } from './types.ts';
 
 const MAX_TIMER_MS = 2 ** 31 - 1;

@@ -1,12 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import {
-  type CallOptions,
-  conflicts,
-  type Effect,
-  type Tool,
-  type ToolCall,
-  type ToolOutcome,
-} from 'tenon-agent/kernel';
+import type { CallOptions, Effect, Tool, ToolCall, ToolOutcome } from 'tenon-agent/kernel';
+import { conflicts } from 'tenon-agent/lib';
 import type { NewEntry, PendingCall, Session } from 'tenon-agent/plugins/sessions';
 import { type Asking, mediator } from './questions.ts';
 

@@ -1,4 +1,5 @@
-import { type AssistantMessage, type Part, type Scope, textOf, UsageError } from 'tenon-agent/kernel';
+import { type Part, type Scope, textOf, UsageError } from 'tenon-agent/kernel';
+import type { AssistantMessage } from 'tenon-agent/plugins/models';
 import type { NewEntry } from 'tenon-agent/plugins/sessions';
 import { noUsage } from './budget.ts';
 import { filterInput, filterReply } from './filters.ts';

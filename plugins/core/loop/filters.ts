@@ -1,4 +1,5 @@
-import { type AssistantMessage, type Part, type Scope, type UserMessage, untilAborted } from 'tenon-agent/kernel';
+import { type Part, type Scope, untilAborted } from 'tenon-agent/kernel';
+import type { AssistantMessage, UserMessage } from 'tenon-agent/plugins/models';
 import type { Block, Retry } from './types.ts';
 
 /** Ends a run as `blocked`. Its message is what the caller is told. */

@@ -5,6 +5,7 @@ import { Budget } from './budget.ts';
 import { type Inbox, run } from './run.ts';
 import { restored } from './saved.ts';
 
+export type * from './hooks.ts';
 export type * from './tool-names.ts';
 export type * from './types.ts';
 

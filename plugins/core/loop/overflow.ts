@@ -1,4 +1,4 @@
-import type { Model, Recovery } from 'tenon-agent/kernel';
+import type { Model, Recovery } from 'tenon-agent/plugins/models';
 import type { Entries, Session, TranscriptMessage } from 'tenon-agent/plugins/sessions';
 
 const NOTICE =

@@ -1,6 +1,7 @@
-import { type Note, type Scope, specOf, type ToolSpec, type Turn, UsageError } from 'tenon-agent/kernel';
+import { type Scope, specOf, type ToolSpec, UsageError } from 'tenon-agent/kernel';
 import type { Settings } from 'tenon-agent/plugins/config';
 import type { NewEntry, Session } from 'tenon-agent/plugins/sessions';
+import type { Note, Turn } from './hooks.ts';
 
 const offeredTools = (scope: Scope): Promise<ToolSpec[]> => scope.waterfall('toolList', scope.tools.list().map(specOf));
 

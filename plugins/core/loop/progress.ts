@@ -1,5 +1,5 @@
-import { mutates, type ToolOutcome } from 'tenon-agent/kernel';
-import { asMap } from 'tenon-agent/lib';
+import type { ToolOutcome } from 'tenon-agent/kernel';
+import { asMap, mutates } from 'tenon-agent/lib';
 
 /** For each way of making no progress, the counts at which the model is warned and the run is stopped. */
 const LIMITS = {

@@ -1,4 +1,5 @@
-import { messageOf, type Scope, type UserMessage, untilAborted } from 'tenon-agent/kernel';
+import { messageOf, type Scope, untilAborted } from 'tenon-agent/kernel';
+import type { UserMessage } from 'tenon-agent/plugins/models';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import { Blocked, filterInput, withAttachments } from './filters.ts';
 import type { PromptOptions } from './types.ts';

@@ -1,18 +1,11 @@
-import {
-  type AssistantMessage,
-  messageOf,
-  type Run,
-  type ToolCall,
-  textOf,
-  type Undo,
-  type UserMessage,
-  untilAborted,
-} from 'tenon-agent/kernel';
+import { messageOf, type ToolCall, textOf, type Undo, untilAborted } from 'tenon-agent/kernel';
+import type { AssistantMessage, UserMessage } from 'tenon-agent/plugins/models';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import { ask, NO_ANSWER, standIn } from './ask.ts';
 import { Budget, noUsage } from './budget.ts';
 import { refuseCutOff, runCalls } from './calls.ts';
 import { Blocked } from './filters.ts';
+import type { Run } from './hooks.ts';
 import { applyOptions } from './options.ts';
 import { askForJson, readOutput } from './output.ts';
 import { configuredNotes, prepareTurn } from './prepare.ts';

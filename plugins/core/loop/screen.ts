@@ -1,5 +1,6 @@
 // Filters a message in two steps, for a caller such as a queue that stores it before its run.
-import type { Part, Scope, UserMessage } from 'tenon-agent/kernel';
+import type { Part, Scope } from 'tenon-agent/kernel';
+import type { UserMessage } from 'tenon-agent/plugins/models';
 import { filterInput, withAttachments } from './filters.ts';
 import type { Block, Loop, Screening } from './types.ts';
 

@@ -1,17 +1,6 @@
-import type {
-  Approval,
-  AssistantMessage,
-  Awaitable,
-  Events,
-  Part,
-  RunOptions,
-  Schema,
-  Scope,
-  Usage,
-  UserMessage,
-} from 'tenon-agent/kernel';
+import type { Approval, Awaitable, Events, Part, RunOptions, Schema, Scope } from 'tenon-agent/kernel';
 import type { ModelObject } from 'tenon-agent/plugins/config';
-import type { ModelSettings } from 'tenon-agent/plugins/models';
+import type { AssistantMessage, ModelSettings, Usage, UserMessage } from 'tenon-agent/plugins/models';
 import type { PendingCall, Session } from 'tenon-agent/plugins/sessions';
 
 /** The limits at which a run is stopped. */
@@ -147,6 +136,13 @@ export interface Loop {
   inbox?(session: Session): string[];
 }
 
+declare module 'tenon-agent/plugins/models' {
+  interface AssistantMessage {
+    /** A filter blocked the model's reply, and this text stands in for it. */
+    blocked?: true;
+  }
+}
+
 declare module 'tenon-agent/kernel' {
   interface Services {
     loop: Loop;
@@ -162,11 +158,6 @@ declare module 'tenon-agent/kernel' {
     schema?: Schema;
   }
 
-  interface AssistantMessage {
-    /** A filter blocked the model's reply, and this text stands in for it. */
-    blocked?: true;
-  }
-
   interface Tool<Input> {
     /** What the call would change, as a unified diff for a person to approve. It changes nothing, and may throw. */
     preview?(input: Input, scope: Scope): Awaitable<string>;
@@ -175,11 +166,6 @@ declare module 'tenon-agent/kernel' {
      * approved yet, nobody waits for it, and its errors are dropped, so `run` must work without it.
      */
     prepare?(scope: Scope): Promise<unknown>;
-  }
-
-  interface Run {
-    /** The result that the run and `agent_end` will give. A plugin may set fields that it has added to `RunResult`. */
-    result: RunResult;
   }
 
   interface Events {

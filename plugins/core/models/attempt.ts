@@ -1,9 +1,10 @@
-import { type Model, type Scope, type Usage, untilAborted } from 'tenon-agent/kernel';
+import { type Scope, untilAborted } from 'tenon-agent/kernel';
 import { storable } from './calls.ts';
 import { fitFiles, fitImages } from './fit.ts';
+import type { Usage } from './messages.ts';
 import { watched } from './past.ts';
 import { admit } from './route.ts';
-import type { Attempt, Experience, ModelRequest, ProviderRequest, Reply } from './types.ts';
+import type { Attempt, Experience, Model, ModelRequest, ProviderRequest, Reply } from './types.ts';
 import { usageOf } from './usage.ts';
 
 export const NO_TOOLS: ProviderRequest['tools'] = [];

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Message, nestingFault, type ToolCall } from 'tenon-agent/kernel';
+import { nestingFault, type ToolCall } from 'tenon-agent/kernel';
+import type { Message } from './messages.ts';
 import type { Reply } from './types.ts';
 
 const textIn = (value: unknown): string => (typeof value === 'string' || typeof value === 'number' ? `${value}` : '');

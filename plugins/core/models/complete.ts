@@ -1,7 +1,8 @@
-import type { AssistantMessage, Scope } from 'tenon-agent/kernel';
+import type { Scope } from 'tenon-agent/kernel';
 import { attempt, NO_TOOLS } from './attempt.ts';
 import { callsOf } from './calls.ts';
 import { fitSettings } from './fit.ts';
+import type { AssistantMessage } from './messages.ts';
 import { aliasOf } from './resolve.ts';
 import type { Retries } from './retries.ts';
 import { route } from './route.ts';

@@ -1,4 +1,4 @@
-import type { Usage } from 'tenon-agent/kernel';
+import type { Usage } from './messages.ts';
 import { tokens } from './tokens.ts';
 import type { ModelRequest } from './types.ts';
 

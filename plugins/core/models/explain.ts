@@ -1,6 +1,7 @@
-import { type Model, type ModelFailure, type Scope, within } from 'tenon-agent/kernel';
+import { type Scope, within } from 'tenon-agent/kernel';
 import { isUnreachable } from './failures.ts';
-import type { ProviderError } from './types.ts';
+import type { ModelFailure } from './hooks.ts';
+import type { Model, ProviderError } from './types.ts';
 
 const NO_SUCH_MODEL =
   /model_not_found|model_decommissioned|not a valid model|invalid model|model.{0,80} (does not|not) exist/i;

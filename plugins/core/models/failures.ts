@@ -1,7 +1,7 @@
-import type { Model, ModelFailure } from 'tenon-agent/kernel';
 import { estimate } from './estimate.ts';
+import type { ModelFailure } from './hooks.ts';
 import { tokens } from './tokens.ts';
-import type { ModelRequest, ProviderError } from './types.ts';
+import type { Model, ModelRequest, ProviderError } from './types.ts';
 
 const RATE_LIMIT = /rate.?limit|too many requests|throttl|per minute/i;
 const SPENT = /insufficient_quota|usage_limit_exceeded|PerDay|credit balance|insufficient (balance|credits)/i;

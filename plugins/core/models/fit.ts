@@ -1,6 +1,7 @@
-import type { Message, Model, Scope } from 'tenon-agent/kernel';
+import type { Scope } from 'tenon-agent/kernel';
+import type { Message } from './messages.ts';
 import { levelFor } from './thinking.ts';
-import type { Experience, ProviderRequest } from './types.ts';
+import type { Experience, Model, ProviderRequest } from './types.ts';
 
 export const hasImage = (message: Message): boolean =>
   message.type !== 'assistant' && message.content.some(({ type }) => type === 'image');

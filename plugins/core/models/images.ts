@@ -1,6 +1,8 @@
 import { imageMeta } from 'image-meta';
-import type { ImagePart, Message, Model } from 'tenon-agent/kernel';
+import type { ImagePart } from 'tenon-agent/kernel';
+import type { Message } from './messages.ts';
 import { withoutImages } from './rewrite.ts';
+import type { Model } from './types.ts';
 
 const LARGE_PIXELS = 2000;
 /** The share of a request that images may take. The rest is for its text. */

@@ -10,6 +10,8 @@ import { tokens } from './tokens.ts';
 import type { Experience } from './types.ts';
 import { usageOf } from './usage.ts';
 
+export type * from './hooks.ts';
+export type * from './messages.ts';
 export type * from './types.ts';
 
 const count = z.optional(z.int().check(z.positive()));

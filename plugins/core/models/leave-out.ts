@@ -1,4 +1,4 @@
-import type { Message } from 'tenon-agent/kernel';
+import type { Message } from './messages.ts';
 import { withoutContent, withoutFiles, withoutImages, withoutReasoning } from './rewrite.ts';
 import type { LeftOut, ProviderRequest } from './types.ts';
 

@@ -1,9 +1,10 @@
-import type { Message, Scope } from 'tenon-agent/kernel';
+import type { Scope } from 'tenon-agent/kernel';
 import { oneLine } from 'tenon-agent/lib';
 import type { Thinking } from 'tenon-agent/plugins/config';
 import { kindOf, tellable } from './failures.ts';
 import { hasFile, hasImage } from './fit.ts';
 import { leaveOut, placeOf } from './leave-out.ts';
+import type { Message } from './messages.ts';
 import type { Attempt, Experience, LeftOut, ProviderError, ProviderRequest, Reply } from './types.ts';
 
 const ABOUT = {

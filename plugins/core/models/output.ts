@@ -1,5 +1,5 @@
-import type { JsonSchema, Model } from 'tenon-agent/kernel';
-import type { OutputFormat } from './types.ts';
+import type { JsonSchema } from 'tenon-agent/kernel';
+import type { Model, OutputFormat } from './types.ts';
 
 /** These choose between a call and an answer that fits. Most others, held to a schema, could no longer call a tool. */
 const WITH_TOOLS = /(^|\/)(gpt-(4o|4\.|[5-9])|o[3-9]|gemini-[3-9])|claude-/i;

@@ -1,7 +1,7 @@
-import { didYouMean, type Model, type Scope, UsageError } from 'tenon-agent/kernel';
+import { didYouMean, type Scope, UsageError } from 'tenon-agent/kernel';
 import { isSubscribed } from './credential.ts';
 import { RECOMMENDED } from './recommended.ts';
-import type { ModelAlias, ModelTraits, Provider } from './types.ts';
+import type { Model, ModelAlias, ModelTraits, Provider } from './types.ts';
 
 const NO_MODEL = `No model is configured. To choose one, run: tenon setup
 Or name one with -m, TENON_MODEL or "model" in your config:

@@ -1,7 +1,8 @@
-import { type Model, type ModelFailure, type Recovery, type Scope, untilAborted } from 'tenon-agent/kernel';
+import { type Scope, untilAborted } from 'tenon-agent/kernel';
 import { explain } from './explain.ts';
 import { isUnreachable, kindOf, looksTooLong, tellable } from './failures.ts';
-import type { Experience, ModelRequest, ProviderError } from './types.ts';
+import type { ModelFailure, Recovery } from './hooks.ts';
+import type { Experience, Model, ModelRequest, ProviderError } from './types.ts';
 
 /** Seconds for which a passing failure is tried again: for a person at a command, and for a program. */
 const RETRY_FOR = { command: 300, program: 60 };

@@ -1,4 +1,5 @@
-import type { FilePart, Message, Part } from 'tenon-agent/kernel';
+import type { FilePart, Part } from 'tenon-agent/kernel';
+import type { Message } from './messages.ts';
 
 const variants = new WeakMap<Message, Map<string, Message>>();
 

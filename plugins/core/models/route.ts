@@ -1,6 +1,7 @@
-import { type Model, type RouteCall, type Scope, UsageError } from 'tenon-agent/kernel';
+import { type Scope, UsageError } from 'tenon-agent/kernel';
+import type { RouteCall } from './hooks.ts';
 import { builtInAdding } from './resolve.ts';
-import type { ModelJob } from './types.ts';
+import type { Model, ModelJob } from './types.ts';
 
 /** A limit that is written in the session holds whatever config it is resumed with. */
 async function loadGuards(scope: Scope): Promise<void> {

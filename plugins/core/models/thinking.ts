@@ -1,5 +1,5 @@
-import type { Model } from 'tenon-agent/kernel';
 import type { Thinking } from 'tenon-agent/plugins/config';
+import type { Model } from './types.ts';
 
 export const LEVELS = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh'] as const;
 

@@ -1,16 +1,7 @@
-import type {
-  AssistantMessage,
-  Awaitable,
-  JsonSchema,
-  Message,
-  Model,
-  ModelCall,
-  ModelFailure,
-  Scope,
-  ToolSpec,
-  Usage,
-} from 'tenon-agent/kernel';
+import type { Awaitable, JsonSchema, Scope, ToolSpec } from 'tenon-agent/kernel';
 import type { Thinking } from 'tenon-agent/plugins/config';
+import type { ModelCall, ModelFailure } from './hooks.ts';
+import type { AssistantMessage, Message, Usage } from './messages.ts';
 
 /** US dollars for a million tokens. Cached tokens cost what input does unless they have a price. */
 export interface Price {
@@ -58,6 +49,14 @@ export interface ModelTraits {
   structuredOutput?: boolean;
   /** A subscription pays for it, so it costs nothing at the margin whatever its `price`. */
   subscription?: boolean;
+}
+
+/** A model that can be asked. */
+export interface Model extends ModelTraits {
+  /** `provider/name` */
+  id: string;
+  provider: string;
+  name: string;
 }
 
 /** How a model is asked, where one request differs from the config. */
@@ -250,13 +249,6 @@ declare module 'tenon-agent/plugins/sessions' {
 }
 
 declare module 'tenon-agent/kernel' {
-  interface Model extends ModelTraits {}
-
-  interface AssistantMessage {
-    /** The prompt, the tools or the messages before this one have changed since it was written. It is never stored. */
-    beforeRebuild?: boolean;
-  }
-
   interface Services {
     models: Models;
     credentials: Credentials;

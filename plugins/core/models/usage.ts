@@ -1,5 +1,5 @@
-import type { Model, Usage } from 'tenon-agent/kernel';
-import type { Price } from './types.ts';
+import type { Usage } from './messages.ts';
+import type { Model, Price } from './types.ts';
 
 const tierOf = (price: Price, tokens: number): Price =>
   price.above && tokens > price.above.tokens ? tierOf(price.above, tokens) : price;

@@ -1,15 +1,7 @@
-import type {
-  Approval,
-  AssistantMessage,
-  Events,
-  Note,
-  ToolMessage,
-  ToolOutcome,
-  ToolSpec,
-  UserMessage,
-} from 'tenon-agent/kernel';
+import type { Approval, Events, ToolOutcome, ToolSpec } from 'tenon-agent/kernel';
 import { asMap } from 'tenon-agent/lib';
-import type {} from 'tenon-agent/plugins/models';
+import type { Note } from 'tenon-agent/plugins/loop';
+import type { AssistantMessage, ToolMessage, UserMessage } from 'tenon-agent/plugins/models';
 import type { PendingCall, SavedOptions } from './open-calls.ts';
 
 /** Names the sub-agent's session, if it happened there. */
@@ -82,7 +74,7 @@ export function branchTo(entries: readonly Entry[], head: number | null): Entry[
   return branch.reverse();
 }
 
-declare module 'tenon-agent/kernel' {
+declare module 'tenon-agent/plugins/models' {
   interface AssistantMessage {
     /** Each of its calls gets a `started` entry before it runs. Without this, any of them may have run. */
     recordsStarts?: boolean;

@@ -1,4 +1,5 @@
-import type { Approval, AssistantMessage, Effect, ToolCall, ToolOutcome, Verdict } from 'tenon-agent/kernel';
+import type { Approval, Effect, ToolCall, ToolOutcome, Verdict } from 'tenon-agent/kernel';
+import type { AssistantMessage } from 'tenon-agent/plugins/models';
 import { branchTo, type Entries, type Entry, type NewEntry } from './entries.ts';
 
 /** A call that waits for a person's answer. Known secrets in it are masked. */

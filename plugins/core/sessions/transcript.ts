@@ -1,4 +1,6 @@
-import type { Message, Note, Part, ToolMessage, ToolSpec } from 'tenon-agent/kernel';
+import type { Part, ToolSpec } from 'tenon-agent/kernel';
+import type { Note } from 'tenon-agent/plugins/loop';
+import type { Message, ToolMessage } from 'tenon-agent/plugins/models';
 import type { Entries, NewEntry } from './entries.ts';
 import { OpenCalls } from './open-calls.ts';
 

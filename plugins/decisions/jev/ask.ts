@@ -1,5 +1,5 @@
-import { type Message, type Model, type Scope, UsageError } from 'tenon-agent/kernel';
-import type { Attempt } from 'tenon-agent/plugins/models';
+import { type Scope, UsageError } from 'tenon-agent/kernel';
+import type { Attempt, Message, Model } from 'tenon-agent/plugins/models';
 import type {} from 'tenon-agent/plugins/wire';
 import { baseUrlFor, CLOUDFLARE, PRICE } from './hosts.ts';
 import type { JevAnswers, JevOptions, JevRequest } from './types.ts';

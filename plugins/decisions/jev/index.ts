@@ -1,4 +1,5 @@
-import { definePlugin, mutates } from 'tenon-agent/kernel';
+import { definePlugin } from 'tenon-agent/kernel';
+import { mutates } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/sessions';
 import * as z from 'zod/mini';
 import type { Adviser } from './adviser.ts';

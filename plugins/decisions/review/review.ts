@@ -1,4 +1,5 @@
-import { mutates, type Scope, textOf } from 'tenon-agent/kernel';
+import { type Scope, textOf } from 'tenon-agent/kernel';
+import { mutates } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/permissions';
 import { changesSince } from './changes.ts';
 

@@ -1,4 +1,5 @@
-import { messageOf, mutates } from 'tenon-agent/kernel';
+import { messageOf } from 'tenon-agent/kernel';
+import { mutates } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/driver';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import { hasFindings, review, tell } from './review.ts';

@@ -1,4 +1,5 @@
-import type { Note, Scope, ToolCall } from 'tenon-agent/kernel';
+import type { Scope, ToolCall } from 'tenon-agent/kernel';
+import type { Note } from 'tenon-agent/plugins/loop';
 import { type EventName, type HookHandler, parseSet } from './parse.ts';
 import { capped, type HookContext, type HookResult, runHook } from './run.ts';
 import { transcriptOf } from './transcript.ts';

@@ -1,4 +1,6 @@
-import { type AssistantMessage, type Note, type Run, type Scope, textOf, type UserMessage } from 'tenon-agent/kernel';
+import { type Scope, textOf } from 'tenon-agent/kernel';
+import type { Note, Run } from 'tenon-agent/plugins/loop';
+import type { AssistantMessage, UserMessage } from 'tenon-agent/plugins/models';
 import { capped, type HookResult } from './run.ts';
 import { HookRunner } from './runner.ts';
 import { ToolHooks } from './tools.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { contains, messageOf, type Scope } from 'tenon-agent/kernel';
-import { asMap, isMap, parseData } from 'tenon-agent/lib';
+import { messageOf, type Scope } from 'tenon-agent/kernel';
+import { asMap, contains, isMap, parseData } from 'tenon-agent/lib';
 import type { ClaudePlugin, Personas } from './types.ts';
 
 async function dataIn(scope: Scope, file: string): Promise<Record<string, unknown>> {

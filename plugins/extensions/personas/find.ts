@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { contains, didYouMean, messageOf, type Scope, UsageError } from 'tenon-agent/kernel';
+import { didYouMean, messageOf, type Scope, UsageError } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { NamedResource, Problem } from 'tenon-agent/plugins/resources';
 import { readName, readPersona } from './manifest.ts';
 import type { Persona, Personas } from './types.ts';

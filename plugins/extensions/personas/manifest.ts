@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { contains, didYouMean, messageOf, type Scope } from 'tenon-agent/kernel';
-import { asMap, isMap, parseBoolean, parseData } from 'tenon-agent/lib';
+import { didYouMean, messageOf, type Scope } from 'tenon-agent/kernel';
+import { asMap, contains, isMap, parseBoolean, parseData } from 'tenon-agent/lib';
 import type { Thinking } from 'tenon-agent/plugins/config';
 import type { FrontMatterFields, NamedResource, ResourceKind } from 'tenon-agent/plugins/resources';
 import type { Persona } from './types.ts';

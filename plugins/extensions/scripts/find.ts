@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { contains, didYouMean, messageOf, NotFoundError, type Scope, UsageError } from 'tenon-agent/kernel';
-import { isMap } from 'tenon-agent/lib';
+import { didYouMean, messageOf, NotFoundError, type Scope, UsageError } from 'tenon-agent/kernel';
+import { contains, isMap } from 'tenon-agent/lib';
 import type { NamedResource } from 'tenon-agent/plugins/resources';
 
 export type Argument = { name: string; description?: string; required: boolean; default?: string };

@@ -1,5 +1,6 @@
-import { type Note, type Scope, type Turn, textOf } from 'tenon-agent/kernel';
+import { type Scope, textOf } from 'tenon-agent/kernel';
 import { oneLine } from 'tenon-agent/lib';
+import type { Note, Turn } from 'tenon-agent/plugins/loop';
 import type { Skill } from './types.ts';
 
 /** Budgets in tokens. The catalogue and the skills offered with one request together stay within `all`. */

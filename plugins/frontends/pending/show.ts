@@ -1,4 +1,4 @@
-import { printable } from 'tenon-agent/kernel';
+import { printable } from 'tenon-agent/lib';
 import type { WaitingCall } from 'tenon-agent/plugins/sessions';
 
 type Listed = Omit<WaitingCall, 'sessionId'> & { session: string };

@@ -1,5 +1,5 @@
-import { type AgentEvent, printable, type ToolOutcome } from 'tenon-agent/kernel';
-import { asMap, inBrief, oneLine, shellWord, subjectOf } from 'tenon-agent/lib';
+import type { AgentEvent, ToolOutcome } from 'tenon-agent/kernel';
+import { asMap, inBrief, oneLine, printable, shellWord, subjectOf } from 'tenon-agent/lib';
 import type { StopReason } from 'tenon-agent/plugins/loop';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import type {} from 'tenon-agent/plugins/subagents';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { check, type JsonSchema, messageOf, printable, type Scope, UsageError } from 'tenon-agent/kernel';
-import { checkData, decodeUtf8 } from 'tenon-agent/lib';
+import { check, type JsonSchema, messageOf, type Scope, UsageError } from 'tenon-agent/kernel';
+import { checkData, decodeUtf8, printable } from 'tenon-agent/lib';
 import type { StopReason } from 'tenon-agent/plugins/loop';
 import type { RunInput } from './index.ts';
 import { follow } from './progress.ts';

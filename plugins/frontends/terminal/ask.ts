@@ -2,7 +2,7 @@ import { openSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { Writable } from 'node:stream';
 import { ReadStream } from 'node:tty';
-import { printable } from 'tenon-agent/kernel';
+import { printable } from 'tenon-agent/lib';
 import type { Ui } from 'tenon-agent/plugins/driver';
 
 const DRAIN_MS = 30;

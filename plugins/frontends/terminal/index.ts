@@ -1,5 +1,6 @@
 import { fstatSync } from 'node:fs';
-import { definePlugin, type Events, printable } from 'tenon-agent/kernel';
+import { definePlugin, type Events } from 'tenon-agent/kernel';
+import { printable } from 'tenon-agent/lib';
 import type { Ui } from 'tenon-agent/plugins/driver';
 
 export type { AskOptions, Choice, Ui } from 'tenon-agent/plugins/driver';

@@ -1,7 +1,6 @@
 import { createInterface, type Interface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
-import { printable } from 'tenon-agent/kernel';
-import { inBrief } from 'tenon-agent/lib';
+import { inBrief, printable } from 'tenon-agent/lib';
 import type { ViewItem } from 'tenon-agent/plugins/driver';
 import type { Chat } from './chat.ts';
 import type { ChatView } from './types.ts';

@@ -1,5 +1,6 @@
-import type { Model, Scope } from 'tenon-agent/kernel';
+import type { Scope } from 'tenon-agent/kernel';
 import type { StatusItem } from 'tenon-agent/plugins/driver';
+import type { Model } from 'tenon-agent/plugins/models';
 import { costOf, tallyOf } from './tally.ts';
 import { compact } from './words.ts';
 

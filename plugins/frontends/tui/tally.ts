@@ -1,4 +1,4 @@
-import type { Usage } from 'tenon-agent/kernel';
+import type { Usage } from 'tenon-agent/plugins/models';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import { dollars } from './words.ts';
 

@@ -1,5 +1,4 @@
-import { printable } from 'tenon-agent/kernel';
-import { oneLine } from 'tenon-agent/lib';
+import { oneLine, printable } from 'tenon-agent/lib';
 import type { Entry } from 'tenon-agent/plugins/sessions';
 
 /** The start of any text as one line that is safe to show. */

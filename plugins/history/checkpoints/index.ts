@@ -1,5 +1,5 @@
-import { contains, definePlugin } from 'tenon-agent/kernel';
-import { whileWaiting } from 'tenon-agent/lib';
+import { definePlugin } from 'tenon-agent/kernel';
+import { contains, whileWaiting } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/driver';
 import type {} from 'tenon-agent/plugins/sessions';
 import type {} from 'tenon-agent/plugins/subagents';

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { contains, type Scope } from 'tenon-agent/kernel';
-import { type FileStatus, fileStatus, inSlices } from 'tenon-agent/lib';
+import type { Scope } from 'tenon-agent/kernel';
+import { contains, type FileStatus, fileStatus, inSlices } from 'tenon-agent/lib';
 import { CREDENTIALS, isUnreadable, MAX_BYTES, skippedItem, whyNotCopied } from './items.ts';
 import type { ChunkStore } from './store.ts';
 import type { Item, Reach, Skipped } from './types.ts';

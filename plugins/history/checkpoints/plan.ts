@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { contains, messageOf } from 'tenon-agent/kernel';
-import { fileStatus, inSlices } from 'tenon-agent/lib';
+import { messageOf } from 'tenon-agent/kernel';
+import { contains, fileStatus, inSlices } from 'tenon-agent/lib';
 import { isUntouched } from './items.ts';
 import { keepMovedFiles } from './moves.ts';
 import type { ChunkStore } from './store.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { contains, type Effect, messageOf, type Release, type Scope } from 'tenon-agent/kernel';
-import { explainFullDisk, fileStatus } from 'tenon-agent/lib';
+import { type Effect, messageOf, type Release, type Scope } from 'tenon-agent/kernel';
+import { contains, explainFullDisk, fileStatus } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/permissions';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import type { Checkpoints, Workspace } from 'tenon-agent/plugins/workspace';

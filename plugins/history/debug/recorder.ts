@@ -1,8 +1,8 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Message, messageOf, type Scope } from 'tenon-agent/kernel';
+import { messageOf, type Scope } from 'tenon-agent/kernel';
 import { asMap, eraseRecords, logsIn } from 'tenon-agent/lib';
-import type { Attempt, ProviderError, ProviderRequest, Reply } from 'tenon-agent/plugins/models';
+import type { Attempt, Message, ProviderError, ProviderRequest, Reply } from 'tenon-agent/plugins/models';
 
 const VERSION = 1;
 

@@ -1,6 +1,7 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type AssistantMessage, type Events, textOf, type Usage, type UserMessage } from 'tenon-agent/kernel';
+import { type Events, textOf } from 'tenon-agent/kernel';
+import type { AssistantMessage, Usage, UserMessage } from 'tenon-agent/plugins/models';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import type { EvalRecord, Shadow } from './types.ts';
 

@@ -1,4 +1,5 @@
-import { type AssistantMessage, messageOf, type Scope } from 'tenon-agent/kernel';
+import { messageOf, type Scope } from 'tenon-agent/kernel';
+import type { AssistantMessage } from 'tenon-agent/plugins/models';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import type { Shadow } from './types.ts';
 

@@ -1,5 +1,5 @@
-import type { Usage } from 'tenon-agent/kernel';
 import type { StopReason } from 'tenon-agent/plugins/loop';
+import type { Usage } from 'tenon-agent/plugins/models';
 
 /** What a second model said to the request of the final turn, or why it said nothing. */
 export type Shadow = { model: string } & (

@@ -1,4 +1,4 @@
-import type { Usage } from 'tenon-agent/kernel';
+import type { Usage } from 'tenon-agent/plugins/models';
 import type { Entry } from 'tenon-agent/plugins/sessions';
 
 /** `cost` is in US dollars, for the calls whose price is known. The others are counted in `unpriced`. */

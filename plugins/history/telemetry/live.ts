@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import { printable, type Scope } from 'tenon-agent/kernel';
-import { writeAtomically } from 'tenon-agent/lib';
+import type { Scope } from 'tenon-agent/kernel';
+import { printable, writeAtomically } from 'tenon-agent/lib';
 import { toHtml } from './html.ts';
 import type { TelemetryInput } from './index.ts';
 import { reportOf } from './report.ts';

@@ -1,4 +1,4 @@
-import type { Usage } from 'tenon-agent/kernel';
+import type { Usage } from 'tenon-agent/plugins/models';
 
 /** One thing that happened. All text is redacted and short. */
 export interface TraceStep {

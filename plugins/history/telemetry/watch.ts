@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import { printable, type Scope } from 'tenon-agent/kernel';
+import type { Scope } from 'tenon-agent/kernel';
+import { printable } from 'tenon-agent/lib';
 import { readerFor } from './report.ts';
 import type { TraceStep } from './types.ts';
 

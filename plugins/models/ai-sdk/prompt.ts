@@ -4,9 +4,9 @@ import type {
   LanguageModelV4TextPart,
   SharedV4ProviderOptions,
 } from '@ai-sdk/provider';
-import { type AssistantMessage, type Message, type Part, textOf } from 'tenon-agent/kernel';
+import { type Part, textOf } from 'tenon-agent/kernel';
 import { asMap } from 'tenon-agent/lib';
-import type { ProviderRequest } from 'tenon-agent/plugins/models';
+import type { AssistantMessage, Message, ProviderRequest } from 'tenon-agent/plugins/models';
 
 /** A part of a reply with what the host attached to it, such as a signature. A call's arguments are in the message. */
 export type NativePart =

@@ -1,7 +1,7 @@
 import type { LanguageModelV4CallOptions } from '@ai-sdk/provider';
-import type { Model } from 'tenon-agent/kernel';
 import type { ClaudeLimits } from 'tenon-agent/plugins/anthropic';
 import type { ModelObject } from 'tenon-agent/plugins/config';
+import type { Model } from 'tenon-agent/plugins/models';
 import type { PromptRules } from './prompt.ts';
 import type { ProviderOptions } from './types.ts';
 

@@ -1,7 +1,7 @@
 import type { JSONSchema7, LanguageModelV4, LanguageModelV4CallOptions } from '@ai-sdk/provider';
-import { type AssistantMessage, type Scope, UsageError, untilAborted } from 'tenon-agent/kernel';
+import { type Scope, UsageError, untilAborted } from 'tenon-agent/kernel';
 import type { ModelObject } from 'tenon-agent/plugins/config';
-import type { ProviderRequest, Reply } from 'tenon-agent/plugins/models';
+import type { AssistantMessage, ProviderRequest, Reply } from 'tenon-agent/plugins/models';
 import { providerErrorOf } from './errors.ts';
 import { nativePartsOf, promptOf } from './prompt.ts';
 import { mergeOptions, readReply } from './reply.ts';

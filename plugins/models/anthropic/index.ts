@@ -1,4 +1,5 @@
-import { definePlugin, type Model, type Scope } from 'tenon-agent/kernel';
+import { definePlugin, type Scope } from 'tenon-agent/kernel';
+import type { Model } from 'tenon-agent/plugins/models';
 import type { Endpoint } from 'tenon-agent/plugins/wire';
 import * as z from 'zod/mini';
 import { describe, LIST_PATH, type ModelInfo } from './describe.ts';

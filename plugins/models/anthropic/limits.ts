@@ -1,4 +1,4 @@
-import type { Model } from 'tenon-agent/kernel';
+import type { Model } from 'tenon-agent/plugins/models';
 
 const BUDGETS = { minimal: 1024, low: 4096, medium: 10_000, high: 20_000, xhigh: 30_000 };
 /** Room that a thinking budget must leave for the answer. */

@@ -1,5 +1,5 @@
-import type { AssistantMessage, Message, Model, Part, Scope, ToolMessage } from 'tenon-agent/kernel';
-import type { ProviderRequest, Reply } from 'tenon-agent/plugins/models';
+import type { Part, Scope } from 'tenon-agent/kernel';
+import type { AssistantMessage, Message, Model, ProviderRequest, Reply, ToolMessage } from 'tenon-agent/plugins/models';
 import type { Endpoint } from 'tenon-agent/plugins/wire';
 import { BINDING_BETA, limitsOf } from './limits.ts';
 import { type Block, isThought, joined, reader } from './reader.ts';

@@ -1,5 +1,5 @@
-import { definePlugin, type Model, type Scope, Stage } from 'tenon-agent/kernel';
-import type { ProviderError } from 'tenon-agent/plugins/models';
+import { definePlugin, type Scope, Stage } from 'tenon-agent/kernel';
+import type { Model, ProviderError } from 'tenon-agent/plugins/models';
 import * as z from 'zod/mini';
 
 /** How long a model that failed is passed over, so that not every turn waits for it to fail again. */

@@ -1,5 +1,5 @@
-import type { AssistantMessage, Message, Part, ToolMessage, ToolSpec } from 'tenon-agent/kernel';
-import type { ProviderRequest } from 'tenon-agent/plugins/models';
+import type { Part, ToolSpec } from 'tenon-agent/kernel';
+import type { AssistantMessage, Message, ProviderRequest, ToolMessage } from 'tenon-agent/plugins/models';
 
 const NO_TOOLS: readonly ToolSpec[] = [];
 const LESSON = `To use a tool, end your reply with one line for each call, outside any code block:

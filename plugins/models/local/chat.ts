@@ -1,4 +1,5 @@
-import { type JsonSchema, type Message, type ToolSpec, textOf } from 'tenon-agent/kernel';
+import { type JsonSchema, type ToolSpec, textOf } from 'tenon-agent/kernel';
+import type { Message } from 'tenon-agent/plugins/models';
 
 type LlamaCall = { type: 'functionCall'; name: string; params: unknown; result: string; startsNewChunk: boolean };
 export type LlamaItem = { type: 'system' | 'user'; text: string } | { type: 'model'; response: (string | LlamaCall)[] };

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { contains, type Scope, UsageError } from 'tenon-agent/kernel';
+import { type Scope, UsageError } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 
 /** `url` and `sha256` say where `local/default` comes from. */
 export type LocalOptions = { url?: string; sha256?: string; gpu?: boolean; threads?: number };

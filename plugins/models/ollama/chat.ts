@@ -1,5 +1,5 @@
-import { type Message, type Model, type ToolCall, textOf } from 'tenon-agent/kernel';
-import type { ProviderRequest, Reply } from 'tenon-agent/plugins/models';
+import { type ToolCall, textOf } from 'tenon-agent/kernel';
+import type { Message, Model, ProviderRequest, Reply } from 'tenon-agent/plugins/models';
 import type { Format, Reader } from 'tenon-agent/plugins/wire';
 
 const LEVELS = { off: 'low', minimal: 'low', low: 'low', medium: 'medium', high: 'high', xhigh: 'high' };

@@ -5,16 +5,8 @@ import type {
   ChatCompletionTool,
 } from 'openai/resources/chat/completions';
 import type { ReasoningEffort } from 'openai/resources/shared';
-import {
-  type AssistantMessage,
-  type FilePart,
-  type ImagePart,
-  type Message,
-  type Model,
-  type Part,
-  textOf,
-} from 'tenon-agent/kernel';
-import type { ProviderRequest } from 'tenon-agent/plugins/models';
+import { type FilePart, type ImagePart, type Part, textOf } from 'tenon-agent/kernel';
+import type { AssistantMessage, Message, Model, ProviderRequest } from 'tenon-agent/plugins/models';
 import type { Format } from 'tenon-agent/plugins/wire';
 import { type Chunk, chatReader, type Native, type ReasoningField } from './chat-reader.ts';
 import type { Quirks } from './types.ts';

@@ -8,8 +8,8 @@ import type {
   ResponseOutputItem,
   ResponseStreamEvent,
 } from 'openai/resources/responses/responses';
-import { type AssistantMessage, type Message, type Model, type Part, textOf } from 'tenon-agent/kernel';
-import type { ProviderRequest, Reply } from 'tenon-agent/plugins/models';
+import { type Part, textOf } from 'tenon-agent/kernel';
+import type { AssistantMessage, Message, Model, ProviderRequest, Reply } from 'tenon-agent/plugins/models';
 import type { Format, Reader } from 'tenon-agent/plugins/wire';
 import { dataUrl, fileOf } from './chat.ts';
 import type { Quirks } from './types.ts';

@@ -1,4 +1,5 @@
-import { didYouMean, type Model, type Scope } from 'tenon-agent/kernel';
+import { didYouMean, type Scope } from 'tenon-agent/kernel';
+import type { Model } from 'tenon-agent/plugins/models';
 import type { RouterOptions, Tier } from './types.ts';
 
 /** Without a list, `auto` chooses among the recommended models of those of these providers that have a key. */

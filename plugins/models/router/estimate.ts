@@ -1,5 +1,5 @@
-import { type Message, type Model, type Scope, textOf } from 'tenon-agent/kernel';
-import type { ModelRequest } from 'tenon-agent/plugins/models';
+import { type Scope, textOf } from 'tenon-agent/kernel';
+import type { Message, Model, ModelRequest } from 'tenon-agent/plugins/models';
 import type { Tier } from './types.ts';
 
 export type RoutedPrompt = Pick<ModelRequest, 'system' | 'tools' | 'messages'>;

@@ -1,5 +1,5 @@
-import { type Model, type RouteCall, type Scope, UsageError } from 'tenon-agent/kernel';
-import type { ModelJob } from 'tenon-agent/plugins/models';
+import { type Scope, UsageError } from 'tenon-agent/kernel';
+import type { Model, ModelJob, RouteCall } from 'tenon-agent/plugins/models';
 import type { Entries } from 'tenon-agent/plugins/sessions';
 import { isAuto, resolveAll, tierOf, usualModels, warnOfIdleTiers } from './candidates.ts';
 import { Estimate, estimateNext, requestIn, tierFor } from './estimate.ts';

@@ -1,4 +1,5 @@
-import { type CheckedCall, type Message, type Scope, textOf } from 'tenon-agent/kernel';
+import { type CheckedCall, type Scope, textOf } from 'tenon-agent/kernel';
+import type { Message } from 'tenon-agent/plugins/models';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import { everywhere, finders, isUnclear, isUnknown, reached, showsContent } from './reach.ts';
 import { LEVELS, type Mark, type ModelLimit, type SensitivityRule } from './types.ts';

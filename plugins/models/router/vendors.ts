@@ -1,4 +1,5 @@
-import { didYouMean, type Model, type Scope, UsageError } from 'tenon-agent/kernel';
+import { didYouMean, type Scope, UsageError } from 'tenon-agent/kernel';
+import type { Model } from 'tenon-agent/plugins/models';
 import type { ModelLimit } from './types.ts';
 
 /** Each lab, by the other names it goes by and by the names of its models. */

@@ -1,4 +1,5 @@
-import { definePlugin, type Message, Stage } from 'tenon-agent/kernel';
+import { definePlugin, Stage } from 'tenon-agent/kernel';
+import type { Message } from 'tenon-agent/plugins/models';
 import * as z from 'zod/mini';
 import type { Describer } from './describer.ts';
 

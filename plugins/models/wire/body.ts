@@ -1,5 +1,4 @@
-import type { Message } from 'tenon-agent/kernel';
-import type { Credential, ProviderRequest } from 'tenon-agent/plugins/models';
+import type { Credential, Message, ProviderRequest } from 'tenon-agent/plugins/models';
 import { fitMessage, fitTools, jsonOf } from './fit.ts';
 import type { Format } from './types.ts';
 

@@ -1,5 +1,6 @@
-import type { Message, ToolCall, ToolSpec } from 'tenon-agent/kernel';
+import type { ToolCall, ToolSpec } from 'tenon-agent/kernel';
 import { isMap } from 'tenon-agent/lib';
+import type { Message } from 'tenon-agent/plugins/models';
 import { fitSchema } from './schemas.ts';
 
 /** Nine letters and digits. It depends on the text alone, so a resumed session sends the same bytes. */

@@ -1,5 +1,5 @@
-import type { Message, Scope, ToolSpec } from 'tenon-agent/kernel';
-import type { Credential, ProviderError, ProviderRequest, Reply } from 'tenon-agent/plugins/models';
+import type { Scope, ToolSpec } from 'tenon-agent/kernel';
+import type { Credential, Message, ProviderError, ProviderRequest, Reply } from 'tenon-agent/plugins/models';
 
 /** Where a provider's server is, and how it takes a key. */
 export interface Endpoint {

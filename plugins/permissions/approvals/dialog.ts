@@ -1,4 +1,5 @@
-import { type Approval, type ApprovalRequest, messageOf, printable, type Scope } from 'tenon-agent/kernel';
+import { type Approval, type ApprovalRequest, messageOf, type Scope } from 'tenon-agent/kernel';
+import { printable } from 'tenon-agent/lib';
 import type { Choice, Ui } from 'tenon-agent/plugins/driver';
 import type { Policy } from 'tenon-agent/plugins/permissions';
 

@@ -1,6 +1,7 @@
-import type { AssistantMessage, Part, ToolCall, UserMessage } from 'tenon-agent/kernel';
+import type { Part, ToolCall } from 'tenon-agent/kernel';
 import { tryJson } from 'tenon-agent/lib';
 import type { Block, MessageFilter, Retry } from 'tenon-agent/plugins/loop';
+import type { AssistantMessage, UserMessage } from 'tenon-agent/plugins/models';
 import type {} from 'tenon-agent/plugins/sessions';
 import { type Judge, UNCHECKED } from './judge.ts';
 import type { GuardrailInfo } from './types.ts';

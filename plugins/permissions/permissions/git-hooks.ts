@@ -1,7 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { contains } from 'tenon-agent/kernel';
-import { fileStatus, gitFolders } from 'tenon-agent/lib';
+import { contains, fileStatus, gitFolders } from 'tenon-agent/lib';
 import type { Workspace } from 'tenon-agent/plugins/workspace';
 import { smallFileText } from './secret-values.ts';
 

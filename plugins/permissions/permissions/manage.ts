@@ -1,6 +1,6 @@
 import { isAbsolute } from 'node:path';
-import { contains, type Scope, UsageError } from 'tenon-agent/kernel';
-import { asMap } from 'tenon-agent/lib';
+import { type Scope, UsageError } from 'tenon-agent/kernel';
+import { asMap, contains } from 'tenon-agent/lib';
 import type { ConfigLayer, SavedIn } from 'tenon-agent/plugins/config';
 import type { ListedRule, RuleList } from 'tenon-agent/plugins/workspace';
 import { LISTS, listed, RuleSet } from './rules.ts';

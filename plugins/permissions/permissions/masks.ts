@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
-import { type CheckedCall, mutates, type Scope, type Vote } from 'tenon-agent/kernel';
-import { MASK } from 'tenon-agent/lib';
+import type { CheckedCall, Scope, Vote } from 'tenon-agent/kernel';
+import { MASK, mutates } from 'tenon-agent/lib';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import { textsIn } from './rules.ts';
 import type { Secrets } from './secrets.ts';

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { contains } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { PathLimit, PathLimits } from 'tenon-agent/plugins/workspace';
 import { maySetScript } from './install-scripts.ts';
 import { objection, type PolicyContext, runsLater } from './paths.ts';

@@ -1,7 +1,6 @@
 import { join, resolve } from 'node:path';
 import picomatch from 'picomatch/posix.js';
-import { contains } from 'tenon-agent/kernel';
-import { foldersUp, pathBelow, portablePath } from 'tenon-agent/lib';
+import { contains, foldersUp, pathBelow, portablePath } from 'tenon-agent/lib';
 import type { Workspace } from 'tenon-agent/plugins/workspace';
 import { anyOf, type Matcher, unquoted, withNeedle } from './patterns.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import { contains, type Effect, type Vote } from 'tenon-agent/kernel';
-import { pathBelow, portablePath } from 'tenon-agent/lib';
+import type { Effect, Vote } from 'tenon-agent/kernel';
+import { contains, pathBelow, portablePath } from 'tenon-agent/lib';
 import type { Tree } from 'tenon-agent/plugins/tree';
 import { escapedGlob } from './path-patterns.ts';
 import { unquoted } from './patterns.ts';

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
-import { contains } from 'tenon-agent/kernel';
-import { pathBelow, portablePath } from 'tenon-agent/lib';
+import { contains, pathBelow, portablePath } from 'tenon-agent/lib';
 import type { PathBase } from './path-patterns.ts';
 import { smallFileText } from './secret-values.ts';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { contains, type Effect, type Scope } from 'tenon-agent/kernel';
-import { MASK } from 'tenon-agent/lib';
+import type { Effect, Scope } from 'tenon-agent/kernel';
+import { contains, MASK } from 'tenon-agent/lib';
 import { keysIn } from './key-shapes.ts';
 import { pathLimits } from './path-limits.ts';
 import { longestFirst, redact } from './redact.ts';

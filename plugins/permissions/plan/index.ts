@@ -1,4 +1,5 @@
-import { definePlugin, mutates, type Scope } from 'tenon-agent/kernel';
+import { definePlugin, type Scope } from 'tenon-agent/kernel';
+import { mutates } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/driver';
 import type {} from 'tenon-agent/plugins/permissions';
 import type { Session } from 'tenon-agent/plugins/sessions';

@@ -2,7 +2,8 @@
 // was allowed or approved, where the user has asked for every command to be confined.
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, delimiter, join, resolve } from 'node:path';
-import { contains, type Effect, type Scope } from 'tenon-agent/kernel';
+import type { Effect, Scope } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/resources';
 import type { TreeView } from 'tenon-agent/plugins/tree';
 import { gitFolderOf, hooksAndConfigs, madeIfMissing, withoutCredentials } from './git.ts';

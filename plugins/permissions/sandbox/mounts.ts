@@ -1,6 +1,5 @@
 import { dirname } from 'node:path';
-import { contains } from 'tenon-agent/kernel';
-import { fileStatus, foldersUp } from 'tenon-agent/lib';
+import { contains, fileStatus, foldersUp } from 'tenon-agent/lib';
 import type { AccessMap } from './access.ts';
 
 /** The folders between a writable one and each of its exceptions, the deepest first. */

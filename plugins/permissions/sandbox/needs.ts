@@ -1,8 +1,8 @@
 // Which commands are asked about at once. A command that this misses is still confined, and its result says so.
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { contains, type Effect } from 'tenon-agent/kernel';
-import { foldersUp } from 'tenon-agent/lib';
+import type { Effect } from 'tenon-agent/kernel';
+import { contains, foldersUp } from 'tenon-agent/lib';
 import type { TreeView } from 'tenon-agent/plugins/tree';
 import type { PathLimits } from 'tenon-agent/plugins/workspace';
 import type { AccessMap } from './access.ts';

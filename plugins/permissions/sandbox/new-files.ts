@@ -1,7 +1,7 @@
 import { realpathSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { contains, type Effect } from 'tenon-agent/kernel';
-import { type FileStatus, fileStatus } from 'tenon-agent/lib';
+import type { Effect } from 'tenon-agent/kernel';
+import { contains, type FileStatus, fileStatus } from 'tenon-agent/lib';
 import type { Follower, TreeView } from 'tenon-agent/plugins/tree';
 import type { PathLimits } from 'tenon-agent/plugins/workspace';
 import { gitFolderOf } from './git.ts';

@@ -1,5 +1,4 @@
-import { contains } from 'tenon-agent/kernel';
-import { fileStatus, foldersUp } from 'tenon-agent/lib';
+import { contains, fileStatus, foldersUp } from 'tenon-agent/lib';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import type { TreeView } from 'tenon-agent/plugins/tree';
 

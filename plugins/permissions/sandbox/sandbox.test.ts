@@ -1,7 +1,7 @@
 // What holds on any machine. The tests under a real sandbox are in test/services/sandbox.
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { contains } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import { scratch, writeFiles } from 'tenon-agent/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';

@@ -1,4 +1,5 @@
-import { contains, type Effect, messageOf, type Release, type Scope } from 'tenon-agent/kernel';
+import { type Effect, messageOf, type Release, type Scope } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { Env } from 'tenon-agent/plugins/processes';
 import type { Confined } from 'tenon-agent/plugins/shell';
 import type { TreeView } from 'tenon-agent/plugins/tree';

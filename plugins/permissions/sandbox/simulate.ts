@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
-import { contains, type Scope, type ToolContext, type ToolOutput } from 'tenon-agent/kernel';
+import type { Scope, ToolContext, ToolOutput } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { CommandCall, Confinement } from 'tenon-agent/plugins/shell';
 import { openBackend } from './backend.ts';
 import { changesIn, type FileChanges, listFiles } from './changes.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
-import { contains, type Scope } from 'tenon-agent/kernel';
-import { bundledRipgrep, foldersUp, packageFolder } from 'tenon-agent/lib';
+import type { Scope } from 'tenon-agent/kernel';
+import { bundledRipgrep, contains, foldersUp, packageFolder } from 'tenon-agent/lib';
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 

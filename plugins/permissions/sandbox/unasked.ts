@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import { type ApprovalRequest, contains, type Effect, messageOf, mutates, type Scope } from 'tenon-agent/kernel';
-import { asMap } from 'tenon-agent/lib';
+import { type ApprovalRequest, type Effect, messageOf, type Scope } from 'tenon-agent/kernel';
+import { asMap, contains, mutates } from 'tenon-agent/lib';
 import * as z from 'zod/mini';
 import { findProgram } from './programs.ts';
 import type { Sandboxes } from './sandboxes.ts';

@@ -1,4 +1,5 @@
-import { conflicts, type Effect } from 'tenon-agent/kernel';
+import type { Effect } from 'tenon-agent/kernel';
+import { conflicts } from 'tenon-agent/lib';
 import type { ResizablePool } from './types.ts';
 
 type PoolTicket = { claims: readonly Effect[]; start(): void; leave(): void };

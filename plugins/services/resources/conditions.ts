@@ -1,6 +1,7 @@
 import { relative, resolve, sep } from 'node:path';
-import { contains, type Note, type Scope, type ToolOutcome, type Turn } from 'tenon-agent/kernel';
-import { escapeRegExp } from 'tenon-agent/lib';
+import type { Scope, ToolOutcome } from 'tenon-agent/kernel';
+import { contains, escapeRegExp } from 'tenon-agent/lib';
+import type { Note, Turn } from 'tenon-agent/plugins/loop';
 import type { Condition, TurnContext } from './types.ts';
 
 /** How much of a message is looked through. The rest of a long one is pasted material. */

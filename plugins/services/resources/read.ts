@@ -1,7 +1,7 @@
 import { readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, extname, relative, sep } from 'node:path';
-import { contains, type Part, type Scope } from 'tenon-agent/kernel';
-import { decodeUtf8 } from 'tenon-agent/lib';
+import type { Part, Scope } from 'tenon-agent/kernel';
+import { contains, decodeUtf8 } from 'tenon-agent/lib';
 import type { ResourceFile } from './types.ts';
 
 const MAX_BYTES = 2 ** 20;

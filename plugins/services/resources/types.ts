@@ -1,4 +1,5 @@
-import type { Note, Part, Scope, Turn } from 'tenon-agent/kernel';
+import type { Part, Scope } from 'tenon-agent/kernel';
+import type { Note, Turn } from 'tenon-agent/plugins/loop';
 
 /** The kinds of file that users write for an agent. */
 export type ResourceKind = 'instructions' | 'skills' | 'commands' | 'agents' | 'personas' | 'scripts';

@@ -1,14 +1,8 @@
-import {
-  type CheckedCall,
-  contains,
-  type Message,
-  type Model,
-  type Note,
-  type Scope,
-  textOf,
-  type UserMessage,
-} from 'tenon-agent/kernel';
+import { type CheckedCall, type Scope, textOf } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { Thinking } from 'tenon-agent/plugins/config';
+import type { Note } from 'tenon-agent/plugins/loop';
+import type { Message, Model, UserMessage } from 'tenon-agent/plugins/models';
 import type { Activation } from './types.ts';
 
 export type Active = Activation & { model?: Model; thinking?: Thinking; directive?: string };

@@ -1,4 +1,5 @@
-import { definePlugin, didYouMean, type Scope, UsageError, type UserMessage } from 'tenon-agent/kernel';
+import { definePlugin, didYouMean, type Scope, UsageError } from 'tenon-agent/kernel';
+import type { UserMessage } from 'tenon-agent/plugins/models';
 import type {} from 'tenon-agent/plugins/sessions';
 import * as z from 'zod/mini';
 import { activeIn } from './active.ts';

@@ -1,5 +1,6 @@
-import { type Model, messageOf } from 'tenon-agent/kernel';
+import { messageOf } from 'tenon-agent/kernel';
 import type { Thinking } from 'tenon-agent/plugins/config';
+import type { Model } from 'tenon-agent/plugins/models';
 import type { Activation } from './types.ts';
 
 const EFFORTS = new Map<string, Thinking>([

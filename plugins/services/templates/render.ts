@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { contains, messageOf, type Part, type Scope, textOf } from 'tenon-agent/kernel';
-import { isFile } from 'tenon-agent/lib';
+import { messageOf, type Part, type Scope, textOf } from 'tenon-agent/kernel';
+import { contains, isFile } from 'tenon-agent/lib';
 import type { ResourceFile } from 'tenon-agent/plugins/resources';
 import { Filler } from './fill.ts';
 import type { Activation } from './types.ts';

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
-import { type Awaitable, conflicts, type Effect, mutates, type Release } from 'tenon-agent/kernel';
+import type { Awaitable, Effect, Release } from 'tenon-agent/kernel';
+import { conflicts, mutates } from 'tenon-agent/lib';
 
 interface LockTicket {
   effects: readonly Effect[];

@@ -1,5 +1,6 @@
 import { relative, resolve, sep } from 'node:path';
-import { contains, messageOf } from 'tenon-agent/kernel';
+import { messageOf } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { State } from 'tenon-agent/plugins/state';
 import { withLockFiles } from './lock-files.ts';
 import { realPath, spell } from './paths.ts';

@@ -1,7 +1,8 @@
 import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Scope, Usage } from 'tenon-agent/kernel';
+import type { Scope } from 'tenon-agent/kernel';
 import { asMap, eraseRecords, logsIn } from 'tenon-agent/lib';
+import type { Usage } from 'tenon-agent/plugins/models';
 
 export type DailyTotals = {
   day: string;

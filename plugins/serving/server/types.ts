@@ -1,5 +1,5 @@
-import type { Usage } from 'tenon-agent/kernel';
 import type { PromptOptions, StopReason } from 'tenon-agent/plugins/loop';
+import type { Usage } from 'tenon-agent/plugins/models';
 import type { PendingCall } from 'tenon-agent/plugins/sessions';
 
 /** Who sent a request. A caller without a tenant is the owner, who works in the host's own workspace. */

@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
-import { type CheckedCall, contains, type Effect, type Scope, Stage, type Vote } from 'tenon-agent/kernel';
-import { asMap } from 'tenon-agent/lib';
+import { type CheckedCall, type Effect, type Scope, Stage, type Vote } from 'tenon-agent/kernel';
+import { asMap, contains } from 'tenon-agent/lib';
 import type { Program } from 'tenon-agent/plugins/processes';
 import type {} from 'tenon-agent/plugins/resources';
 import type {} from 'tenon-agent/plugins/shell';

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Effect, mutates, type Scope } from 'tenon-agent/kernel';
+import type { Effect, Scope } from 'tenon-agent/kernel';
+import { mutates } from 'tenon-agent/lib';
 import type { Shell } from 'tenon-agent/plugins/shell';
 import { Meter, onDisk } from './meter.ts';
 

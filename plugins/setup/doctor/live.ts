@@ -1,7 +1,7 @@
-import type { AssistantMessage, Message, Model, Part, Scope, ToolSpec } from 'tenon-agent/kernel';
+import type { Part, Scope, ToolSpec } from 'tenon-agent/kernel';
 import { oneLine } from 'tenon-agent/lib';
 import type { Finding } from 'tenon-agent/plugins/driver';
-import type { ModelRequest } from 'tenon-agent/plugins/models';
+import type { AssistantMessage, Message, Model, ModelRequest } from 'tenon-agent/plugins/models';
 
 const MAX_TOKENS = 4096;
 /** Over 4,096 tokens, which is the most that a host wants before it caches a prompt. */

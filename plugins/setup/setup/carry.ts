@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { contains, messageOf, type Scope, UsageError } from 'tenon-agent/kernel';
-import { decodeUtf8, parseData, shellQuoted } from 'tenon-agent/lib';
+import { messageOf, type Scope, UsageError } from 'tenon-agent/kernel';
+import { contains, decodeUtf8, parseData, shellQuoted } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/argv';
 import type {} from 'tenon-agent/plugins/personas';
 import { Translation } from './foreign.ts';

@@ -1,5 +1,6 @@
-import type { Message, Scope } from 'tenon-agent/kernel';
+import type { Scope } from 'tenon-agent/kernel';
 import type { Settings } from 'tenon-agent/plugins/config';
+import type { Message } from 'tenon-agent/plugins/models';
 
 /** Runs `work` as if these settings had been saved. */
 export async function supposing<Result>(

@@ -1,4 +1,5 @@
-import { definePlugin, printable } from 'tenon-agent/kernel';
+import { definePlugin } from 'tenon-agent/kernel';
+import { printable } from 'tenon-agent/lib';
 import * as z from 'zod/mini';
 
 const text = (about: string) => z.optional(z.string().check(z.describe(about)));

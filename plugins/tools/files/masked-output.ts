@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type CheckedCall, contains, mutates, type Scope } from 'tenon-agent/kernel';
-import { MASK } from 'tenon-agent/lib';
+import type { CheckedCall, Scope } from 'tenon-agent/kernel';
+import { contains, MASK, mutates } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/shell';
 
 /** The files of saved output that a call reads, or that its input names for a program to read. */

@@ -1,5 +1,6 @@
 import { basename, extname, relative, sep } from 'node:path';
-import { contains, type Scope } from 'tenon-agent/kernel';
+import type { Scope } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { Follower, TreeView } from 'tenon-agent/plugins/tree';
 import type { LocatedServer } from './types.ts';
 

@@ -1,4 +1,5 @@
-import { messageOf, printable, type Scope, untilAborted } from 'tenon-agent/kernel';
+import { messageOf, type Scope, untilAborted } from 'tenon-agent/kernel';
+import { printable } from 'tenon-agent/lib';
 import type { LspClient } from './client.ts';
 import { linesOf } from './source.ts';
 import type { CodeProblem, FileChange } from './types.ts';

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
-import { contains, type Scope } from 'tenon-agent/kernel';
-import { foldersUp } from 'tenon-agent/lib';
+import type { Scope } from 'tenon-agent/kernel';
+import { contains, foldersUp } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/resources';
 import type {} from 'tenon-agent/plugins/sessions';
 import type {} from 'tenon-agent/plugins/shell';

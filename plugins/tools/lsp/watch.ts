@@ -1,12 +1,5 @@
-import {
-  type CheckedCall,
-  messageOf,
-  type Note,
-  type Release,
-  type Scope,
-  type ToolResult,
-  type Turn,
-} from 'tenon-agent/kernel';
+import { type CheckedCall, messageOf, type Release, type Scope, type ToolResult } from 'tenon-agent/kernel';
+import type { Note, Turn } from 'tenon-agent/plugins/loop';
 import { Servers } from './servers.ts';
 import { sourceOf } from './source.ts';
 import type { FileChange, LocatedServer, LspOptions } from './types.ts';

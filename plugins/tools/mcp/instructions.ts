@@ -1,5 +1,6 @@
-import type { Note, Scope } from 'tenon-agent/kernel';
+import type { Scope } from 'tenon-agent/kernel';
 import { shorten } from 'tenon-agent/lib';
+import type { Note } from 'tenon-agent/plugins/loop';
 import type { McpServer } from './server.ts';
 
 const MAX_LENGTH = 16_000;

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyEdits, modify } from 'jsonc-parser';
-import { contains, didYouMean, messageOf, type Scope, UsageError, untilAborted } from 'tenon-agent/kernel';
-import { asMap } from 'tenon-agent/lib';
+import { didYouMean, messageOf, type Scope, UsageError, untilAborted } from 'tenon-agent/kernel';
+import { asMap, contains } from 'tenon-agent/lib';
 import type { AddInput } from './commands.ts';
 import { entriesIn, expanded, parseJson, readEntry } from './entry.ts';
 import { FILE } from './find.ts';

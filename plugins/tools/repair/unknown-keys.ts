@@ -1,6 +1,6 @@
 // Handles arguments that a tool does not know. Dropping them silently could make the call do something unintended.
-import { check, type Effect, type JsonSchema, mutates, type Scope, type Tool, UsageError } from 'tenon-agent/kernel';
-import { isMap, shorten } from 'tenon-agent/lib';
+import { check, type Effect, type JsonSchema, type Scope, type Tool, UsageError } from 'tenon-agent/kernel';
+import { isMap, mutates, shorten } from 'tenon-agent/lib';
 import { branches, MAX_DEPTH, takes } from './mend.ts';
 
 /** A key that the schema has no place for, and the keys that it has there. */

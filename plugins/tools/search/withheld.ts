@@ -1,4 +1,5 @@
-import { contains, type Scope } from 'tenon-agent/kernel';
+import type { Scope } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 
 const byWorkspace = new WeakMap<object, Set<string>>();
 

@@ -1,5 +1,5 @@
-import { contains, definePlugin, defineTool, type Effect, mutates, type Scope, Stage } from 'tenon-agent/kernel';
-import { whileWaiting } from 'tenon-agent/lib';
+import { definePlugin, defineTool, type Effect, type Scope, Stage } from 'tenon-agent/kernel';
+import { contains, mutates, whileWaiting } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/sessions';
 import * as z from 'zod/mini';
 import { skipClosedFiles } from './closed-files.ts';

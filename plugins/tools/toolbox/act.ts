@@ -1,5 +1,5 @@
-import { type Message, type ToolContext, type ToolOutput, type ToolSpec, textOf } from 'tenon-agent/kernel';
-import type {} from 'tenon-agent/plugins/models';
+import { type ToolContext, type ToolOutput, type ToolSpec, textOf } from 'tenon-agent/kernel';
+import type { Message } from 'tenon-agent/plugins/models';
 import { surveyFor } from './load.ts';
 import { fitting, lineOf } from './notes.ts';
 

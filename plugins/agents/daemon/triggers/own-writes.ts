@@ -1,4 +1,5 @@
-import { contains, mutates, type Scope } from 'tenon-agent/kernel';
+import type { Scope } from 'tenon-agent/kernel';
+import { contains, mutates } from 'tenon-agent/lib';
 
 /** File times are coarser than the process's clock, and the only time known for a deletion is when it was noticed. */
 const SLACK_MS = { change: 20, deletion: 500 };

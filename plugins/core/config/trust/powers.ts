@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { contains } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import { isCode } from '../read/find.ts';
 import { importsOf, kindOf } from '../read/imports.ts';
 

@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, join, relative } from 'node:path';
-import { contains } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { Document, State } from 'tenon-agent/plugins/state';
 import type { DeclarationsByKey } from '../declarations.ts';
 import { isAdditive } from '../read/merge.ts';

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { TUI } from '@earendil-works/pi-tui';
-import { messageOf, printable } from 'tenon-agent/kernel';
+import { messageOf } from 'tenon-agent/kernel';
+import { printable } from 'tenon-agent/lib';
 import type { Chat } from '../chat.ts';
 import { HISTORY } from '../prompts.ts';
 import { completion, mention } from './completion.ts';

@@ -1,4 +1,5 @@
-import { contains, type Undo } from 'tenon-agent/kernel';
+import type { Undo } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { Displayed } from 'tenon-agent/plugins/driver';
 import type {} from 'tenon-agent/plugins/plan';
 import type { Session } from 'tenon-agent/plugins/sessions';

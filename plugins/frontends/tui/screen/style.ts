@@ -1,4 +1,4 @@
-import { printable } from 'tenon-agent/kernel';
+import { printable } from 'tenon-agent/lib';
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from './kit.ts';
 import { type Paint, unpainted } from './paint.ts';
 

@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { contains } from 'tenon-agent/kernel';
-import { fileStatus, gitFolders } from 'tenon-agent/lib';
+import { contains, fileStatus, gitFolders } from 'tenon-agent/lib';
 import type { Change, Checkpoint, Head } from '../types.ts';
 import { textOf } from './repository.ts';
 

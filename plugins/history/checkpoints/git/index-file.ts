@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
-import { contains } from 'tenon-agent/kernel';
-import { type FileStatus, inSlices } from 'tenon-agent/lib';
+import { contains, type FileStatus, inSlices } from 'tenon-agent/lib';
 import type { FileItem } from '../types.ts';
 import { IndexEntries } from './entries.ts';
 

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
-import { contains, type Effect } from 'tenon-agent/kernel';
+import type { Effect } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import { giveUp, mayShowHistory, PRINTS_FILES, searched, shown } from './history.ts';
 import { type CommandHandler, isUnknown, quote, type ShellCommand, spell, statOf, UNDERSTOOD } from './line.ts';
 import { namesIn } from './names.ts';
