@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { type ESTree, parseSync } from 'rolldown/utils';
 import { ALIASES, ROOT } from './sources.ts';
+import { childrenOf } from './syntax.ts';
 
 /** The globals that give the same on every machine, at every time. */
 const STEADY = /^(undefined|NaN|Infinity|Array|Boolean|JSON|Map|Math|Number|Object|RegExp|Set|String)$/;
@@ -15,11 +16,6 @@ type Binding = { node: ESTree.Node; mutable: boolean } | { from: string; name: s
 type Bindings = { named: Map<string, Binding>; stars: string[] };
 
 const nameOf = (node: ESTree.ModuleExportName): string => (node.type === 'Literal' ? node.value : node.name);
-
-const childrenOf = (node: ESTree.Node): ESTree.Node[] =>
-  Object.values(node)
-    .flat()
-    .filter((value) => typeof value?.type === 'string');
 
 const namesIn = (pattern: ESTree.Node): string[] =>
   pattern.type === 'Identifier' ? [pattern.name] : childrenOf(pattern).flatMap(namesIn);

@@ -1,18 +1,34 @@
 import { readFileSync } from 'node:fs';
+import type { Plugin } from 'tenon-agent/kernel';
 import { expect, test } from 'vitest';
 import { REFERENCE, reference } from './reference.ts';
 import { SERVICE_REFERENCE, serviceReference } from './service-reference.ts';
-import { PLUGIN_FILES } from './sources.ts';
+import { importSource, PLUGIN_FILES } from './sources.ts';
 
 test('the reference covers every plugin, with options, flags and commands', async () => {
   const text = await reference();
   for (const name of Object.keys(PLUGIN_FILES)) expect(text).toContain(`\n### ${name}\n`);
   for (const part of [
     '| `timeout` | number | `120` |',
-    '| `--max-turns <count>` | `maxTurns` |',
+    '| `sensitive` | list of maps with `paths`, `level`,',
+    'Flag: `--max-turns <count>`',
+    '| `jwt.tenantClaim` | string | `"sub"` | The claim that names the tenant. |',
+    '| `*.price` | map with `input`, `output`,',
     '| `plugin add SOURCE` |',
   ])
     expect(text).toContain(part);
+});
+
+test('the reference has every flag', async () => {
+  const text = await reference();
+  for (const file of Object.values(PLUGIN_FILES)) {
+    const { flags = {} } = (await importSource<{ default: Plugin }>(file)).default;
+    for (const [flag] of Object.values(flags)) expect(text).toContain(`Flag: \`${flag}\``);
+  }
+});
+
+test('every option has a meaning; if not, put a doc comment on it', async () => {
+  expect((await reference()).split('\n').filter((line) => line.endsWith('|  |'))).toEqual([]);
 });
 
 test('docs/reference.md is up to date; if not, run: npm run reference', async () => {
@@ -21,7 +37,9 @@ test('docs/reference.md is up to date; if not, run: npm run reference', async ()
 
 test('docs/services.md gives the methods of each service, and is up to date', async () => {
   const text = await serviceReference();
-  for (const part of ['## workspace', '  branchFrom(id: number | null)', '  confirm(question: string'])
-    expect(text.replaceAll('async ', '')).toContain(part);
+  // A member of a class, of an interface, of the one that it extends, and of a type that has no name.
+  for (const part of ['`branchFrom(id)`', '`confirm(question, asking?)`', '`query(text, values?)`', '`of(scope)`'])
+    expect(text).toContain(part);
+  expect(text).not.toMatch(/#waits|constructor/);
   expect(readFileSync(SERVICE_REFERENCE, 'utf8')).toBe(text);
 });

@@ -47,8 +47,11 @@ export default definePlugin({
   name: 'general',
   tenants: true,
   options: z.object({
+    /** The most subtasks for one message. */
     maxSubtasks: count(10),
+    /** The requests to the model after which a worker fails. */
     workerTurns: count(20),
+    /** How closely workers' claims are checked. */
     validator: z._default(z.literal([false, true, 'auto', 'minimal', 'standard', 'thorough']), false),
   }),
   needs: ['settings', 'workspace', 'models', 'subagents'],

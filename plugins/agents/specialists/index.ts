@@ -10,10 +10,15 @@ export type * from './types.ts';
 const NAME = /^[A-Za-z][\w-]{0,47}$/;
 
 const specialist = z.strictObject({
+  /** What the model chooses it by. */
   description: z.string().check(z.minLength(1)),
+  /** They replace the agent's, and may be a function of the prompt's context. */
   instructions: z.union([z.string(), z.custom((given) => typeof given === 'function')], 'expected text or a function'),
+  /** Names of the agent's tools, or tools that only it gets. Default: the agent's. */
   tools: z.optional(z.array(z.union([z.string(), z.custom((given) => given instanceof Object)], 'expected a tool'))),
+  /** Default: the agent's. */
   model: z.optional(z.string()),
+  /** Whether it takes the conversation over. */
   handoff: z.optional(z.boolean()),
 }) as z.ZodMiniType<Specialist, Specialist>;
 

@@ -45,7 +45,14 @@ function specialistsTask(kinds: readonly AgentKind[]): ToolSpec {
 export default definePlugin({
   name: 'subagents',
   tenants: true,
-  options: z.object({ concurrency: count(8), maxTasks: count(500), depth: count(1) }),
+  options: z.object({
+    /** How many sub-agents run at once. */
+    concurrency: count(8),
+    /** The most tasks in one team. */
+    maxTasks: count(500),
+    /** With 2, sub-agents can delegate too. */
+    depth: count(1),
+  }),
   needs: ['settings', 'state', 'workspace', 'sessions', 'loop', 'intake', 'resources', 'ranking', 'graph', 'models'],
   needsLater: ['personas'],
   uses: ['policy', 'toolNames', 'personas', 'delegation', 'session'],

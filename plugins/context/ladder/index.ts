@@ -51,7 +51,12 @@ const tokens = (preset: number) => z._default(z.int().check(z.gte(1000)), preset
 export default definePlugin({
   name: 'ladder',
   tenants: true,
-  options: z.object({ keep: tokens(16_000), floor: tokens(64_000) }),
+  options: z.object({
+    /** The tokens that a rebuild for cost shrinks a request towards. */
+    keep: tokens(16_000),
+    /** A request with fewer tokens is never rebuilt for cost. */
+    floor: tokens(64_000),
+  }),
   needs: ['models', 'sessions', 'settings'],
   uses: ['templates', 'workspace', 'session', 'summarizer'],
   setup(scope, sizes) {

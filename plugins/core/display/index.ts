@@ -9,7 +9,10 @@ import { Watchers } from './watchers.ts';
 export default definePlugin({
   name: 'display',
   tenants: true,
-  options: z.object({ theme: z.optional(z.string()) }),
+  options: z.object({
+    /** The name of a theme that a plugin adds. */
+    theme: z.optional(z.string()),
+  }),
   provides: ['display'],
   setup(scope, options) {
     let chosen = options.theme;

@@ -39,7 +39,12 @@ export default definePlugin({
   name: 'intake',
   tenants: true,
   guard: true,
-  options: z.object({ maxResult: characters(50_000), maxAttachment: characters(400_000) }),
+  options: z.object({
+    /** The characters that are kept of a tool's result. */
+    maxResult: characters(50_000),
+    /** The characters that are kept of an attachment. */
+    maxAttachment: characters(400_000),
+  }),
   needs: ['settings'],
   uses: ['pdf'],
   provides: ['intake'],

@@ -19,19 +19,33 @@ const dollars = z.number().check(z.nonnegative());
 const cached = z.optional(dollars);
 const level = z.enum(LEVELS);
 const traits = z.object({
+  /** The tokens that fit in its window. `*` is a model's id, or a pattern such as `ollama/*`. */
   contextWindow: count,
+  /** The most tokens in a reply. */
   maxTokens: count,
+  /** The sampling temperature. */
   temperature: z.optional(z.number()),
+  /** How hard it thinks. */
   thinking: z.optional(level),
+  /** The levels that it has. */
   thinkingLevels: z.optional(z.array(level)),
+  /** How long the host keeps the prompt cached. */
   cache: z.optional(z.enum(['none', 'short', 'long'])),
+  /** Seconds that the host may be silent. Default: 600. */
   timeout: z.optional(z.number().check(z.positive(), z.lte(86_400))),
+  /** Seconds for which a failed request is tried again. */
   retryFor: z.optional(z.number().check(z.nonnegative())),
+  /** Whether it takes images. */
   images: z.optional(z.boolean()),
+  /** Whether it gets a PDF as a file, and not as text. */
   pdf: z.optional(z.boolean()),
+  /** The most images in a request. The oldest are left out. */
   maxImages: count,
+  /** Whether its host takes tools and returns calls. */
   toolCalling: z.optional(z.boolean()),
+  /** Whether an answer's schema is sent as the host's structured output. */
   structuredOutput: z.optional(z.boolean()),
+  /** US dollars for a million tokens. `input` and `output` are required. */
   price: z.optional(
     z.object({ input: dollars, output: dollars, cacheRead: cached, cacheWrite: cached, cacheWriteLong: cached }),
   ),

@@ -89,7 +89,10 @@ export default definePlugin({
   name: 'sessions',
   needsRestart: true,
   tenants: true,
-  options: z.object({ store: z._default(z.enum(['jsonl', 'memory']), 'jsonl') }),
+  options: z.object({
+    /** Whether sessions are kept in files, or only in memory. */
+    store: z._default(z.enum(['jsonl', 'memory']), 'jsonl'),
+  }),
   needs: ['settings'],
   needsLater: ['state'],
   uses: ['launch', 'waitingList'],

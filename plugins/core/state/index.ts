@@ -32,7 +32,7 @@ export default definePlugin({
   name: 'state',
   tenants: true,
   options: z.object({
-    /** Default: `~/.tenon`. */
+    /** Tenon's home folder. Default: `~/.tenon`. */
     home: z.optional(z.string()),
   }),
   uses: ['launch'],

@@ -15,11 +15,16 @@ export default definePlugin({
   guard: true,
   options: z.object({
     model: z.optional(z.string().check(z.trim())),
+    /** Another address for a model that is not a chat model. */
     baseUrl: z.optional(z.string()),
     // The timeout stays under ten seconds, because a voter that takes that long counts as a denial.
+    /** Seconds to wait for an answer, at most 8. */
     timeout: z._default(z.number().check(z.positive(), z.lte(8)), 4),
+    /** An answer that is less sure is left to the rule. */
     confidence: z._default(z.number().check(z.gte(0), z.lte(1)), 0.6),
+    /** The kinds of question that it answers. Default: all. */
     points: z.optional(z.array(z.string())),
+    /** Whether it may allow calls. */
     loosen: z._default(z.boolean(), false),
   }),
   flags: { model: ['-j, --jev <provider/name>', 'the decision model, or off'] },

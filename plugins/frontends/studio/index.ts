@@ -4,7 +4,9 @@ import * as z from 'zod/mini';
 const port = z.int().check(z.gte(0), z.lte(65_535));
 
 const options = z.object({
+  /** The port to listen on. */
   port: z._default(port, 3333),
+  /** The address to listen on. */
   host: z._default(z.string(), '127.0.0.1'),
   /** The names that it answers to, besides loopback's. */
   hosts: z._default(z.array(z.string()), []),

@@ -51,7 +51,10 @@ function exportRuns(scope: Scope, otlp: Collector): void {
 export default definePlugin({
   name: 'telemetry',
   tenants: true,
-  options: z.object({ otlp: z.optional(collector) }),
+  options: z.object({
+    /** The OpenTelemetry collector that gets a trace after each run. */
+    otlp: z.optional(collector),
+  }),
   needs: ['settings', 'state', 'sessions', 'http'],
   needsLater: ['browser'],
   uses: ['session'],

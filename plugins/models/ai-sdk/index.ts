@@ -7,9 +7,13 @@ export type * from './types.ts';
 
 const map = z.record(z.string(), z.unknown());
 const packageOptions = z.object({
+  /** The installed package of the provider that you call `*`. */
   package: z.string(),
+  /** Which `create…` function to use, if the package has several. */
   factory: z.optional(z.string()),
+  /** Passed to that function. */
   settings: z.optional(map),
+  /** Sent with each request. */
   providerOptions: z.optional(z.record(z.string(), map)),
 });
 

@@ -22,7 +22,16 @@ declare module 'tenon-agent/kernel' {
 export default definePlugin({
   name: 'anthropic',
   tenants: true,
-  options: z.partial(z.object({ baseUrl: z.string(), apiKey: z.string(), headers: z.record(z.string(), z.string()) })),
+  options: z.partial(
+    z.object({
+      /** The API's address. */
+      baseUrl: z.string(),
+      /** The key. */
+      apiKey: z.string(),
+      /** Added to each request. */
+      headers: z.record(z.string(), z.string()),
+    }),
+  ),
   needs: ['wire', 'models', 'settings'],
   provides: ['claude'],
   setup(scope, options) {

@@ -26,7 +26,9 @@ async function stored(scope: Scope, wanted: KeyRequest): Promise<Credential | un
 export default definePlugin({
   name: 'auth',
   options: z.object({
+    /** Another address for OpenRouter's sign-in. */
     openrouter: z.optional(z.object({ url: text })),
+    /** Other addresses for ChatGPT's sign-in and API, and the port that the browser returns to. */
     chatgpt: z.optional(z.object({ url: text, api: text, port: z.optional(z.int()) })),
   }),
   needs: ['state', 'settings', 'models', 'http'],

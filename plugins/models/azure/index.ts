@@ -10,7 +10,16 @@ export default definePlugin({
   name: 'azure',
   tenants: true,
   options: z.partial(
-    z.object({ baseUrl: z.string(), apiKey: z.string(), apiVersion: z.string(), api: z.enum(['chat', 'responses']) }),
+    z.object({
+      /** The resource's address. */
+      baseUrl: z.string(),
+      /** The key. */
+      apiKey: z.string(),
+      /** A dated version of the API. */
+      apiVersion: z.string(),
+      /** Chat Completions, or the Responses API. */
+      api: z.enum(['chat', 'responses']),
+    }),
   ),
   needs: ['openai', 'models', 'settings'],
   setup(scope, options) {

@@ -14,7 +14,18 @@ export default definePlugin({
   name: 'bedrock',
   tenants: true,
   options: z.partial(
-    z.object({ region: z.string(), baseUrl: z.string(), apiKey: z.string(), settings: map, providerOptions: map }),
+    z.object({
+      /** Default: `$AWS_REGION`. */
+      region: z.string(),
+      /** The API's address. */
+      baseUrl: z.string(),
+      /** A bearer token. */
+      apiKey: z.string(),
+      /** Passed to the AI SDK's provider. */
+      settings: map,
+      /** Sent with each request. */
+      providerOptions: map,
+    }),
   ),
   needs: ['models', 'settings'],
   needsLater: ['aiSdk'],

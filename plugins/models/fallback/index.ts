@@ -9,7 +9,10 @@ const REST_MS = 5 * 60_000;
 export default definePlugin({
   name: 'fallback',
   tenants: true,
-  options: z.object({ models: z._default(z.array(z.string()), []) }),
+  options: z.object({
+    /** The models that take over, in order. */
+    models: z._default(z.array(z.string()), []),
+  }),
   needs: ['models'],
   setup(scope, { models }) {
     const failedAt = new Map<string, number>();

@@ -11,7 +11,18 @@ const map = z.record(z.string(), z.unknown());
 export default definePlugin({
   name: 'google',
   tenants: true,
-  options: z.partial(z.object({ baseUrl: z.string(), apiKey: z.string(), settings: map, providerOptions: map })),
+  options: z.partial(
+    z.object({
+      /** The API's address. */
+      baseUrl: z.string(),
+      /** The key. */
+      apiKey: z.string(),
+      /** Passed to the AI SDK's provider. */
+      settings: map,
+      /** Sent with each request. */
+      providerOptions: map,
+    }),
+  ),
   needs: ['models', 'settings'],
   needsLater: ['aiSdk'],
   setup(scope, options) {

@@ -5,22 +5,39 @@ import { HOSTS } from './table.ts';
 
 const hostOptions = z.partial(
   z.object({
+    /** The API's address. */
     baseUrl: z.string(),
+    /** The key. */
     apiKey: z.string(),
+    /** The environment variable that holds the key. */
     keyVariable: z.string(),
+    /** The header that carries the key. */
     keyHeader: z.string(),
+    /** Added to each request. */
     headers: z.record(z.string(), z.string()),
+    /** Chat Completions, or the Responses API. */
     api: z.enum(['chat', 'responses']),
+    /** The field that carries the output limit. */
     capField: z.enum(['max_tokens', 'max_completion_tokens']),
+    /** The field that carries the thinking level. */
     thinkingField: z.enum(['reasoning_effort', 'reasoning', 'reasoning.enabled', 'thinking', 'none']),
+    /** Whether earlier reasoning is sent back. `own` sends it to the model that wrote it. */
     replay: z.enum(['own', 'always', 'never']),
+    /** `key` sends `prompt_cache_key`, and `markers` sends Claude's `cache_control`. */
     caching: z.enum(['key', 'markers']),
+    /** Fields to leave out of the request. */
     omit: z.array(z.string()),
+    /** Fields to add to the request. */
     body: z.record(z.string(), z.unknown()),
+    /** `false` sends a placeholder for each image. */
     images: z.boolean(),
+    /** Reads windows, prices and abilities from the host's list of models. */
     describes: z.boolean(),
+    /** For a host that refuses a user's message after a tool's. */
     alternates: z.boolean(),
+    /** For a host that refuses long call ids. */
     shortIds: z.boolean(),
+    /** For a host that refuses `$ref`. */
     plainSchemas: z.boolean(),
   }),
 );

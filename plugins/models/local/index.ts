@@ -10,7 +10,18 @@ const WINDOW = 16_384;
 export default definePlugin<LocalOptions>({
   name: 'local',
   tenants: true,
-  options: z.partial(z.object({ url: z.string(), sha256: z.string(), gpu: z.boolean(), threads: z.int() })),
+  options: z.partial(
+    z.object({
+      /** Where `local/default` is downloaded from. */
+      url: z.string(),
+      /** The hash that the download must have. */
+      sha256: z.string(),
+      /** `false` keeps to the processor. */
+      gpu: z.boolean(),
+      /** How many threads it uses. */
+      threads: z.int(),
+    }),
+  ),
   needs: ['settings', 'state', 'http', 'peers'],
   uses: ['config', 'ui'],
   setup(scope, options) {

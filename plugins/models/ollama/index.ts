@@ -29,7 +29,14 @@ function rootOf(given: string): string {
 export default definePlugin({
   name: 'ollama',
   tenants: true,
-  options: z.partial(z.object({ baseUrl: z.string(), apiKey: z.string() })),
+  options: z.partial(
+    z.object({
+      /** The server's address. */
+      baseUrl: z.string(),
+      /** The key, if it needs one. */
+      apiKey: z.string(),
+    }),
+  ),
   needs: ['wire', 'settings'],
   setup(scope, { baseUrl = '', apiKey }) {
     function endpointOf(caller: Scope): Endpoint {

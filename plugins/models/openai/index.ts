@@ -28,10 +28,15 @@ export default definePlugin({
   name: 'openai',
   tenants: true,
   options: z.object({
+    /** The API's address. */
     baseUrl: z.optional(z.string()),
+    /** The key. */
     apiKey: z.optional(z.string()),
+    /** Default: the Responses API at OpenAI, and Chat Completions elsewhere. */
     api: z.optional(z.enum(['chat', 'responses'])),
+    /** Added to each request. */
     headers: z.optional(z.record(z.string(), z.string())),
+    /** Signs in with a platform's token in place of a key. The default file is Kubernetes's. */
     workloadIdentity: z.optional(
       z.object({ identityProviderId: z.string(), serviceAccountId: z.string(), tokenFile: z.optional(z.string()) }),
     ),

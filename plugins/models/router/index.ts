@@ -37,9 +37,13 @@ export default definePlugin({
   guard: true,
   harmless: ['sensitive', 'excludeVendors'],
   options: z.object({
+    /** The models that `auto` chooses among. */
     models: z.optional(names),
+    /** Each model's tier. Default: guessed from its name. */
     tiers: z._default(z.record(z.string(), z.enum(TIERS)), {}),
+    /** Providers, labs and hosts that are never asked. */
     excludeVendors: z._default(z.array(name), []),
+    /** Rules that keep what is sensitive, by `paths` or `level`, from some models. */
     sensitive: z._default(z.array(rule), []),
   }),
   needs: ['models', 'settings', 'workspace', 'policy'],

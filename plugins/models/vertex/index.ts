@@ -22,11 +22,17 @@ export default definePlugin({
   tenants: true,
   options: z.partial(
     z.object({
+      /** The Google Cloud project. */
       project: z.string(),
+      /** Default: `global`. */
       location: z.string(),
+      /** The API's address. */
       baseUrl: z.string(),
+      /** A key, for Gemini. */
       apiKey: z.string(),
+      /** Passed to the AI SDK's provider. */
       settings: map,
+      /** Sent with each request. */
       providerOptions: map,
     }),
   ),

@@ -19,7 +19,10 @@ declare module 'tenon-agent/plugins/sessions' {
 export default definePlugin({
   name: 'vision',
   tenants: true,
-  options: z.object({ model: z._default(z.string(), 'helper') }),
+  options: z.object({
+    /** The model that describes images. */
+    model: z._default(z.string(), 'helper'),
+  }),
   needs: ['models'],
   menu: [{ option: 'model', label: 'describes images to a model that cannot see' }],
   uses: ['session'],

@@ -17,9 +17,13 @@ export default definePlugin({
   tenants: true,
   topLevel: true,
   options: z.object({
+    /** Checks users' messages and the text of attachments. */
     input: list,
+    /** Checks all that a model says or thinks. */
     output: list,
+    /** Checks the arguments of each tool call, as JSON. */
     calls: list,
+    /** Seconds that a guardrail may take. */
     timeout: z._default(z.number().check(z.positive(), z.lte(3600)), 10),
   }) as z.ZodMiniType<Guardrails & { timeout: number }>,
   additive: ['input', 'output', 'calls'],

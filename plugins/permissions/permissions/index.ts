@@ -70,8 +70,11 @@ export default definePlugin({
   guard: true,
   harmless: ['deny', 'ask'],
   options: z.object({
+    /** Rules for what runs unasked. */
     allow: rules,
+    /** Rules for what is asked about. */
     ask: rules,
+    /** Rules for what never runs. */
     deny: rules,
     foreign: z.optional(
       z

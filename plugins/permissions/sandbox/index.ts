@@ -47,10 +47,13 @@ export default definePlugin({
   options: z.object({
     /** `auto` confines what would be asked about, `true` every command, and `false` none. A preset gives `auto`. */
     confine: z._default(z.union([z.boolean(), z.literal('auto')]), true),
+    /** The hosts that commands may reach. */
     network: list,
+    /** More paths that commands may write. */
     allowWrite: list,
+    /** Paths that are hidden from commands. */
     denyRead: list,
-    /** Stays readable, though it lies in a folder that is hidden. */
+    /** Paths that stay readable inside a hidden folder. */
     allowRead: list,
   }),
   flags: { confine: ['--sandbox', 'confine every command: no writes outside the workspace, no secrets, no network'] },

@@ -63,7 +63,10 @@ async function invoke(scope: Scope, message: UserMessage, signal: AbortSignal): 
 export default definePlugin({
   name: 'templates',
   tenants: true,
-  options: z.object({ models: z.optional(z.record(z.string(), z.string())) }),
+  options: z.object({
+    /** The model that a name such as `haiku` stands for in a skill or command. */
+    models: z.optional(z.record(z.string(), z.string())),
+  }),
   needs: ['settings', 'state', 'resources'],
   uses: ['session', 'policy', 'launch', 'models', 'toolNames', 'tenant'],
   provides: ['templates'],

@@ -11,6 +11,7 @@ const amount = z.optional(z.number().check(z.positive()));
 const tenantOptions = {
   /** Config keys that go on top of the agent's own. */
   config: z.optional(z.record(z.string(), z.unknown())),
+  /** Turns begun in a minute, turns under way, US dollars in a day, and the workspace's size. */
   limits: z.optional(z.object({ perMinute: count, concurrent: count, costPerDay: amount, diskMiB: amount })),
   /** Gives `bash`, inside the sandbox. */
   shell: z.optional(z.boolean()),
@@ -24,6 +25,7 @@ const tenantOptions = {
 
 export const options = z.object({
   ...tenantOptions,
+  /** Options for one tenant, by its id. */
   each: z._default(z.record(z.string(), z.object(tenantOptions)), {}),
   /** Holds a folder for each tenant. */
   folder: z.optional(z.string()),

@@ -6,6 +6,7 @@ const text = (about: string) => z.optional(z.string().check(z.trim(), z.describe
 const address = (about: string) => z.optional(z.url({ protocol: /^https?$/ }).check(z.describe(about)));
 
 export const options = z.object({
+  /** `s3://BUCKET/FOLDER` or `gs://BUCKET/FOLDER`. */
   url: z
     .string()
     .check(
@@ -18,7 +19,7 @@ export const options = z.object({
   secretAccessKey: text('S3: by default $AWS_SECRET_ACCESS_KEY'),
   keyFile: text("Google: a service account's key; by default $GOOGLE_APPLICATION_CREDENTIALS"),
   tokenUrl: address('Google: where the platform hands out access tokens, in place of a key'),
-  leaseSeconds: z._default(z.number().check(z.minimum(1), z.describe('how long a silent process is waited for')), 30),
+  leaseSeconds: z._default(z.number().check(z.minimum(1), z.describe('seconds to wait for a silent process')), 30),
 });
 
 export type BucketOptions = z.output<typeof options>;

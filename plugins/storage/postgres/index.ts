@@ -8,9 +8,10 @@ export default definePlugin({
   name: 'postgres',
   needsRestart: true,
   options: z.object({
+    /** The database's address. */
     url: z.string().check(z.trim(), z.regex(/^postgres(ql)?:\/\//i, 'must look like postgres://user@host/database')),
     connections: z._default(z.int().check(z.minimum(2), z.describe('the size of the pool')), 10),
-    leaseSeconds: z._default(z.number().check(z.minimum(1), z.describe('how long a silent process is waited for')), 15),
+    leaseSeconds: z._default(z.number().check(z.minimum(1), z.describe('seconds to wait for a silent process')), 15),
   }),
   needs: ['sql', 'peers'],
   provides: ['db', 'store', 'queue'],

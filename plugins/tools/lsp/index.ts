@@ -39,7 +39,9 @@ const input = z.object({
 export default definePlugin({
   name: 'lsp',
   options: z.object({
+    /** Language servers by name. `false` turns one off. */
     servers: z._default(z.record(z.string(), z.union([z.literal(false), z.looseObject({})])), {}),
+    /** Seconds that a write waits for its errors. */
     wait: z._default(z.number().check(z.gte(0), z.lte(600)), 5),
   }),
   harmless: ['wait'],

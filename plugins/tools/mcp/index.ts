@@ -33,7 +33,10 @@ export default definePlugin({
   // The host's servers use the host's credentials, so tenants do not get them.
   tenants: 'without-options',
   // Entries are checked one by one, so that an invalid one does not affect the others.
-  options: z.object({ servers: z._default(z.record(z.string(), z.unknown()), {}) }),
+  options: z.object({
+    /** MCP servers by name. `false` turns one off. */
+    servers: z._default(z.record(z.string(), z.unknown()), {}),
+  }),
   needs: ['settings', 'state', 'resources', 'processes', 'http'],
   needsLater: ['browser'],
   uses: ['config', 'policy', 'templates', 'toolbox', 'trust', 'ui'],

@@ -9,6 +9,7 @@ const options = z.object({
   cpu: limit(5),
   /** The memory limit in megabytes. */
   memory: limit(128, 16, 2048),
+  /** How many tool calls a script may make. */
   calls: limit(500),
 });
 

@@ -34,8 +34,11 @@ export default definePlugin({
   name: 'shell',
   tenants: true,
   options: z.object({
+    /** The bash to run. */
     path: z._default(z.string(), 'bash'),
+    /** Seconds after which a command is ended, unless the call asks for another limit. */
     timeout: z._default(z.number().check(z.positive()), 120),
+    /** Bytes of output, past which the result loses its middle. */
     maxOutput: z._default(z.int().check(z.minimum(1000)), 30_000),
   }),
   needs: ['settings', 'processes', 'workspace'],
