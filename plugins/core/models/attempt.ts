@@ -5,20 +5,20 @@ import type { Usage } from './messages.ts';
 import { watched } from './past.ts';
 import { admit } from './route.ts';
 import type { Attempt, Experience, Model, ModelRequest, ProviderRequest, Reply } from './types.ts';
-import { usageOf } from './usage.ts';
+import { countOf, isAmount, usageOf } from './usage.ts';
 
 export const NO_TOOLS: ProviderRequest['tools'] = [];
 
 /** What an attempt has streamed so far. */
 type Streamed = { text: string; thinking: string };
 
-/** The provider, inside the wrappers. */
-function chainFor(scope: Scope, model: Model, experience: Experience): Attempt {
-  const provider = scope.registry('providers').get(model.provider);
-  if (!provider) throw new Error(`there is no provider "${model.provider}"`);
+/** The provider, inside the wrappers. One of those may put another model in, so `onSend` is told which is asked. */
+function chainFor(scope: Scope, model: Model, experience: Experience, onSend: (sent: Model) => void): Attempt {
   const send: Attempt = async (asked) => {
-    // A wrapper may have put another model in.
     if (asked.model !== model) admit(scope, [asked.model]);
+    const provider = scope.registry('providers').get(asked.model.provider);
+    if (!provider) throw new Error(`there is no provider "${asked.model.provider}"`);
+    onSend(asked.model);
     return provider.stream(await fitImages(scope, await fitFiles(scope, asked, experience), experience), scope);
   };
   return scope
@@ -45,9 +45,9 @@ async function sendMended(scope: Scope, asked: ProviderRequest, send: Attempt, e
 
 /** A host bills for a reply whether or not it gets to say so. Without an estimate, no limit on cost would hold. */
 async function usageFor(model: Model, request: ModelRequest, streamed: Streamed, reply?: Reply): Promise<Usage> {
-  const { inputTokens, outputTokens, cost } = reply?.usage ?? {};
-  const reported = inputTokens || outputTokens || typeof cost === 'number';
-  if (reported || !(model.price?.input || model.price?.output)) return usageOf(model, reply?.usage);
+  const usage = reply?.usage ?? {};
+  const reported = countOf(usage.inputTokens) || countOf(usage.outputTokens) || isAmount(usage.cost);
+  if (reported || !(model.price?.input || model.price?.output)) return usageOf(model, usage);
   const calls = reply?.calls.map((call) => JSON.stringify(call)).join('') ?? '';
   const { estimate } = await import('./estimate.ts');
   return usageOf(model, estimate(model.id, request, streamed.thinking + (reply?.text ?? streamed.text) + calls));
@@ -87,9 +87,13 @@ export async function attempt(
     streamed.thinking += delta;
     request.onThinking?.(delta);
   };
+  let billed = model;
+  const onSend = (sent: Model): void => {
+    billed = sent;
+  };
   async function account(purpose: string, reply?: Reply): Promise<Usage> {
-    const usage = await usageFor(model, request, streamed, reply);
-    scope.emit({ type: 'model_end', model: model.id, purpose, usage, ms: Date.now() - startedAt });
+    const usage = await usageFor(billed, request, streamed, reply);
+    scope.emit({ type: 'model_end', model: billed.id, purpose, usage, ms: Date.now() - startedAt });
     return usage;
   }
 
@@ -109,7 +113,7 @@ export async function attempt(
       onThinking,
       onCall: request.onCall,
     };
-    const send = request.send ?? chainFor(scope, model, experience);
+    const send = request.send ?? chainFor(scope, model, experience, onSend);
     reply = await untilAborted(signal, request.once ? send(asked) : sendMended(scope, asked, send, experience));
   } catch (error) {
     if (!signal.aborted) {

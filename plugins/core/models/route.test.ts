@@ -53,3 +53,37 @@ test('wrappers nest by stage, whatever order they were added in', async () => {
   await prompt('Hi');
   expect(model.requests[0].system).toMatch(/abc$/);
 });
+
+/** A provider at a dollar a token, which keeps the ids of the models that it is asked for. */
+function addProvider(scope, usage) {
+  const asked = [];
+  scope.registry('providers').add({
+    name: 'other',
+    describe: () => ({ price: { input: 1e6, output: 1e6 } }),
+    async stream({ model }) {
+      asked.push(model.id);
+      return { text: 'From the other', calls: [], finish: 'stop', usage };
+    },
+  });
+  return asked;
+}
+
+test('a model that a wrapper puts in is asked at its own provider, and billed at its own price', async () => {
+  const { scope, prompt, model } = await testAgent({ script: ['From the first'] });
+  const asked = addProvider(scope, { inputTokens: 2, outputTokens: 1 });
+  const other = await scope.get('models').resolve(scope, 'other/big');
+  scope.registry('modelWrappers').add({ name: 'swap', wrap: (request, next) => next({ ...request, model: other }) });
+  expect(await prompt('Hi')).toMatchObject({ text: 'From the other', usage: { cost: 3 } });
+  expect([asked, model.requests]).toEqual([['other/big'], []]);
+});
+
+test.each([
+  [null],
+  [{ inputTokens: -1, outputTokens: -1 }],
+  [{ inputTokens: 2, outputTokens: 1, cost: -1 }],
+  [{ inputTokens: 2, outputTokens: 1, cost: Number.NaN }],
+])('a reply whose usage is %o still counts against the limit on cost', async (usage) => {
+  const { scope, prompt } = await testAgent();
+  addProvider(scope, usage);
+  expect((await prompt('Hi', { model: 'other/big' })).usage.cost).toBeGreaterThanOrEqual(3);
+});
