@@ -190,3 +190,18 @@ test.each(['effects', 'toolResult'])('an abort ends a call whose %s hook never a
   await vi.advanceTimersByTimeAsync(5000).finally(vi.useRealTimers);
   expect(ended.mock.lastCall).toMatchObject([{ status: 'aborted' }]);
 });
+
+test.each([
+  ['toolCall', 1, 'a plain object'],
+  ['effects', { kind: 'read', target: 'a' }, 'a list'],
+  ['toolResult', 'text', '{ content: [parts] }'],
+  ['toolResult', { content: 'text', isError: false }, '{ content: [parts] }'],
+])('a %s tap that returns %j is named, and not the tap after it', async (hook, value, shape) => {
+  const { root, call } = door();
+  await root.use({ name: 'careless', setup: (scope) => void scope.on(hook, () => value) });
+  root.on(hook, (given) => void (given.content ?? given).map?.(String));
+  expect(await call()).toMatchObject({
+    isError: true,
+    text: expect.stringContaining(`plugin "careless" failed in ${hook}: it must return ${shape}`),
+  });
+});

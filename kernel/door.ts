@@ -8,7 +8,7 @@ import { finalValue, jsonCopy, toResult, valueIn } from './result.ts';
 import { check, describeIssues } from './schema.ts';
 import type { Scope } from './scope.ts';
 import { didYouMean } from './text.ts';
-import { type CheckedCall, specOf, type Tool, type ToolContext, type ToolOutcome } from './tool.ts';
+import { asks, type CheckedCall, effectsOf, specOf, type Tool, type ToolContext, type ToolOutcome } from './tool.ts';
 import { untilAborted } from './wait.ts';
 
 /** How `scope.call` makes a call. */
@@ -75,7 +75,7 @@ export async function callTool(
     outcome.input = frozenCopy(checked.value);
 
     const declared = async (): Promise<Effect[]> =>
-      scope.waterfall('effects', (await tool.effects?.(outcome.input, scope)) ?? [{ kind: 'opaque', target: name }]);
+      scope.waterfall('effects', await effectsOf(tool, outcome.input, scope));
     const resolveEffects = async (): Promise<readonly Effect[]> => frozenCopy(await untilAborted(signal, declared()));
     outcome.effects = await inTurn(resolveEffects, tool, options);
     const call = Object.freeze({ id, name, input: outcome.input, effects: outcome.effects, parentId, signal });
@@ -127,11 +127,8 @@ export async function callTool(
 async function noSuchTool(scope: Scope, name: string): Promise<Error> {
   const all = scope.tools.list().map(specOf);
   const offered = (await scope.waterfall('toolList', all)).map((tool) => tool.name).join(', ');
-  const hint = didYouMean(
-    name,
-    all.map((tool) => tool.name),
-  );
-  return new Error(`There is no tool "${name}".${hint} The tools are: ${offered || 'none'}.`);
+  const known = all.map((tool) => tool.name);
+  return new Error(`There is no tool "${name}".${didYouMean(name, known)} The tools are: ${offered || 'none'}.`);
 }
 
 function usable(call: ToolCall): ToolCall {
@@ -165,11 +162,10 @@ async function inTurn(
   }
 }
 
-/** A tool's own vote on its call. Only a plain `false` spares the question. */
+/** A tool's own vote on its call. */
 async function voteOf(tool: Tool, call: CheckedCall, { context }: CallOptions, scope: Scope): Promise<Vote> {
-  const { name, needsApproval: rule } = tool;
-  const needed = typeof rule === 'function' ? await rule(call.input, context, { callId: call.id, scope }) : rule;
-  return needed === false ? { vote: 'allow' } : { vote: 'ask', reason: `${name} must be confirmed` };
+  const isAsked = await asks(tool.needsApproval, call.input, context, { callId: call.id, scope });
+  return isAsked ? { vote: 'ask', reason: `${tool.name} must be confirmed` } : { vote: 'allow' };
 }
 
 /** Throws, in words for the model, unless the call may run. */

@@ -11,9 +11,7 @@ export interface LayerOptions {
   limitMs?: number;
 }
 
-type Owned = { value: unknown; plugin: string };
-/** What was put under one name, and what lies over it, latest last. */
-type Stack = { put?: Owned; covers: Owned[] };
+type Owned = { value: unknown; plugin: string; covers?: true };
 type Compiled = { hook: Hooked; inherited: Hooked | undefined };
 
 /** What is registered at one level of the tree. A scope and the plugins loaded into it share one layer. */
@@ -23,8 +21,8 @@ export class Layer {
   readonly depth: number;
   readonly #parent: Layer | undefined;
   readonly #inherit: readonly string[] | undefined;
-  readonly #tables = new Map<string, Map<string, Owned>>();
-  readonly #stacks = new Map<string, Stack>();
+  /** By table and name: what was put there, and then what covers it. The last is the one that is seen. */
+  readonly #tables = new Map<string, Map<string, Owned[]>>();
   readonly #taps = new Map<HookName, readonly Tap[]>();
   readonly #compiled = new Map<HookName, Compiled>();
 
@@ -36,47 +34,38 @@ export class Layer {
     this.limitMs = limitMs ?? parent?.limitMs ?? 10_000;
   }
 
-  /** Adds a named thing, and returns what takes it out. A name is taken once in a layer; a child may shadow it. */
+  /**
+   * Adds a named thing, and returns what takes it out. A name is taken once in a layer, and a child may shadow it. One
+   * that `covers` takes no name: it lies over whatever has the name or gets it later, in this layer too.
+   */
   put(table: string, name: string, owned: Owned): () => void {
-    const taken = this.#stacks.get(`${table} ${name}`)?.put;
+    const stacks = this.#tables.get(table) ?? new Map<string, Owned[]>();
+    const stack = stacks.get(name) ?? [];
+    const taken = !owned.covers && stack.find(({ covers }) => !covers);
     if (taken) {
       const who =
         table === 'plugins' ? 'it is loaded already' : `"${taken.plugin}" has added that name; remove one of them`;
       throw new UsageError(`plugin "${owned.plugin}" cannot add "${name}" to ${table}: ${who}`);
     }
-    this.#change(table, name, (stack) => ({ ...stack, put: owned }));
-    return () => this.#change(table, name, ({ covers }) => ({ covers }));
-  }
-
-  /** Lies over whatever has the name or gets it later, in this layer too, and returns what uncovers that. */
-  cover(table: string, name: string, owned: Owned): () => void {
-    this.#change(table, name, ({ put, covers }) => ({ put, covers: [...covers, owned] }));
-    return () =>
-      this.#change(table, name, ({ put, covers }) => ({ put, covers: covers.filter((one) => one !== owned) }));
-  }
-
-  #change(table: string, name: string, edit: (stack: Stack) => Stack): void {
-    const key = `${table} ${name}`;
-    const stack = edit(this.#stacks.get(key) ?? { covers: [] });
-    const top = stack.covers.at(-1) ?? stack.put;
-    if (top) {
-      this.#stacks.set(key, stack);
-      this.#tables.set(table, (this.#tables.get(table) ?? new Map()).set(name, top));
-    } else {
-      this.#stacks.delete(key);
-      this.#tables.get(table)?.delete(name);
-    }
+    if (owned.covers) stack.push(owned);
+    else stack.unshift(owned);
+    this.#tables.set(table, stacks.set(name, stack));
+    return () => {
+      stack.splice(stack.indexOf(owned), 1);
+      if (stack.length === 0) stacks.delete(name);
+    };
   }
 
   find(table: string, name: string): Owned | undefined {
-    const own = this.#tables.get(table)?.get(name);
+    const own = this.#tables.get(table)?.get(name)?.at(-1);
     if (own || (this.#inherit && !(table === 'services' && this.#inherit.includes(name)))) return own;
     return this.#parent?.find(table, name);
   }
 
-  all(table: string): ReadonlyMap<string, Owned> | undefined {
-    const [inherited, own] = [this.#inherit ? undefined : this.#parent?.all(table), this.#tables.get(table)];
-    return inherited && own ? new Map([...inherited, ...own]) : (own ?? inherited);
+  all(table: string): Map<string, unknown> {
+    const all = (!this.#inherit && this.#parent?.all(table)) || new Map<string, unknown>();
+    for (const [name, stack] of this.#tables.get(table) ?? []) all.set(name, stack.at(-1)?.value);
+    return all;
   }
 
   tap(name: HookName, tap: Tap): () => void {

@@ -1,9 +1,8 @@
-import type { Effect } from './effects.ts';
 import { attribute } from './errors.ts';
 import type { Layer } from './layer.ts';
 import { check } from './schema.ts';
 import type { Registry, Scope, Undo } from './scope.ts';
-import { checkTool, type Tool } from './tool.ts';
+import { asks, checkTool, effectsOf, type Tool } from './tool.ts';
 
 /** The registry of tools. */
 export interface Tools extends Omit<Registry<Tool>, 'add'> {
@@ -34,23 +33,20 @@ const inOrder = (a: Replacement, b: Replacement): number =>
 
 /** The rules that were written for a tool look at its effects, so those still count, as does its wish for approval. */
 function guardedAs(old: Tool, tool: Tool): Tool {
-  const { name } = old;
+  const named = { ...tool, name: old.name };
   const effects: Tool['effects'] = async (input, scope) => {
-    const own: Effect[] = (await tool.effects?.(input, scope)) ?? [{ kind: 'opaque', target: name }];
+    const own = await effectsOf(named, input, scope);
     const checked = await check(old.input, input);
     const earlier = (!checked.issues && (await old.effects?.(checked.value, scope))) || [];
     return [...new Map([...own, ...earlier].map((effect) => [JSON.stringify(effect), effect])).values()];
   };
-  const asks = [old.needsApproval || undefined, tool.needsApproval].filter((ask) => ask !== undefined);
-  const needsApproval: Tool['needsApproval'] = async (...given) => {
-    const answers = await Promise.all(asks.map((ask) => (typeof ask === 'function' ? ask(...given) : ask)));
-    return answers.some((answer) => answer !== false);
-  };
+  const rules = [old.needsApproval || undefined, tool.needsApproval].filter((rule) => rule !== undefined);
+  const needsApproval: Tool['needsApproval'] = async (...call) =>
+    (await Promise.all(rules.map((rule) => asks(rule, ...call)))).includes(true);
   return {
-    ...tool,
-    name,
+    ...named,
     effects: tool.effects === old.effects ? old.effects : effects,
-    needsApproval: new Set(asks).size > 1 ? needsApproval : asks[0],
+    needsApproval: new Set(rules).size > 1 ? needsApproval : rules[0],
   };
 }
 
@@ -74,25 +70,22 @@ function applied(old: Tool | undefined, one: Replacement): Tool | undefined {
 /** The tools that were `added`, as the scope's replacements leave them. */
 export function withReplacements(scope: Scope, layer: Layer, added: Registry<Tool>): Tools {
   const replacements = scope.registry('toolReplacements');
-  // A tool that is hidden stays so.
-  const of = (name: string): Replacement[] =>
-    added.ownerOf(name) && !added.get(name)
-      ? []
-      : replacements
-          .list()
-          .filter(({ tool }) => tool === name)
-          .sort(inOrder);
+  const of = (name: string): Replacement[] => {
+    // A tool that is hidden stays so.
+    const isHidden = added.ownerOf(name) && !added.get(name);
+    const found = isHidden ? [] : replacements.list().filter(({ tool }) => tool === name);
+    return found.sort(inOrder);
+  };
   const get = (name: string): Tool | undefined => of(name).reduce(applied, added.get(name));
-  const names = (): string[] => [
-    ...added.list().map(({ name }) => name),
-    ...replacements.list().map(({ tool }) => tool),
-  ];
   return {
     ...added,
     get,
     load: (name) => added.load(name).then(() => get(name)),
-    list: () =>
-      layer.all('toolReplacements') ? [...new Set(names())].flatMap((name) => get(name) ?? []) : added.list(),
+    list() {
+      const replaced = replacements.list().map(({ tool }) => tool);
+      if (replaced.length === 0) return added.list();
+      return [...new Set([...layer.all('tools').keys(), ...replaced])].flatMap((name) => get(name) ?? []);
+    },
     ownerOf: (name) => (get(name) && of(name).at(-1)?.plugin) ?? added.ownerOf(name),
     replace(given: Tool | string, wrap?: unknown) {
       const by = (wrap ?? given) as Replacement['by'];

@@ -104,12 +104,12 @@ export class Scope {
   }
 
   provide<Key extends keyof Services>(key: Key, service: Services[Key]): Undo {
-    return this.#own('services', key, () => this.#layer.put('services', key, { value: service, plugin: this.name }));
+    return this.#put('services', key, service);
   }
 
   /** Stands in for a service at this level and below, even one that was provided at this level. */
   replace<Key extends keyof Services>(key: Key, service: Services[Key]): Undo {
-    return this.#own('services', key, () => this.#layer.cover('services', key, { value: service, plugin: this.name }));
+    return this.#put('services', key, service, true);
   }
 
   /** A service that may be absent. Name it in the plugin's `uses`. */
@@ -138,14 +138,12 @@ export class Scope {
     const registry: Registry<Registries[Name]> = {
       add: (item) => {
         if (table === 'tools') checkTool(item as Tool);
-        return this.#own(table, item.name, () => this.#layer.put(table, item.name, { value: item, plugin: this.name }));
+        return this.#put(table, item.name, item);
       },
-      hide: (name) =>
-        this.#own(table, name, () => this.#layer.cover(table, name, { value: undefined, plugin: this.name })),
+      hide: (name) => this.#put(table, name, undefined, true),
       get: (name) => this.#layer.find(table, name)?.value as Registries[Name] | undefined,
       load: (name) => this.#load(table, name) as Promise<Registries[Name] | undefined>,
-      list: () =>
-        [...(this.#layer.all(table)?.values() ?? [])].map(({ value }) => value as Registries[Name]).filter(Boolean),
+      list: () => [...this.#layer.all(table).values()].filter(Boolean) as Registries[Name][],
       ownerOf: (name) => this.#layer.find(table, name)?.plugin,
     };
     return table === 'tools' ? (withReplacements(this, this.#layer, registry as never) as never) : registry;
@@ -259,17 +257,18 @@ export class Scope {
     return this.#layer.hook(name)?.call(subject, { rest: [...rest, this], collected, name, limitMs });
   }
 
+  #put(table: string, name: string, value: unknown, covers?: true): Undo {
+    return this.#own(table, name, () => this.#layer.put(table, name, { value, plugin: this.name, covers }));
+  }
+
   #own(table: string, name: string, register: () => Undo): Undo {
     const registration = { table, name };
-    let remove: Undo | undefined;
     const undo = (): void => {
-      remove?.();
-      remove = undefined;
-      this.#registered.delete(registration);
+      if (this.#registered.delete(registration)) remove();
       cancel();
     };
     const cancel = this.#track(undo);
-    remove = register();
+    const remove = register();
     this.#registered.add(registration);
     return undo;
   }

@@ -49,6 +49,14 @@ function tell({ plugin, handler }: Tap, event: AgentEvent, scope: Scope): void {
   }
 }
 
+/** All that a waterfall passes on is a list or an object, and an object's `content` is a list of parts. */
+const shapeOf = (value: unknown): string =>
+  Array.isArray(value)
+    ? 'a list'
+    : Array.isArray(Object(value).content)
+      ? '{ content: [parts] }'
+      : `a plain ${typeof value}`;
+
 async function ask({ plugin, handler, restricted }: Tap, subject: unknown, firing: Firing): Promise<unknown> {
   const { rest, collected, name, limitMs } = firing;
   const kind = KINDS[name];
@@ -60,6 +68,8 @@ async function ask({ plugin, handler, restricted }: Tap, subject: unknown, firin
   running.add(tap);
   try {
     const value = (await handler(subject, ...rest)) ?? undefined;
+    if (kind === 'waterfall' && value !== undefined && shapeOf(value) !== shapeOf(subject))
+      throw new Error(`it must return ${shapeOf(subject)}, as it was given, or nothing`);
     if (kind === 'holds' && typeof value === 'function') collected.push(value);
     return kind === 'bail' && value !== undefined ? { value, plugin } : value;
   } catch (error) {

@@ -124,3 +124,13 @@ export function checkTool(tool: Tool): void {
   if (fault) throw new Error(`the tool "${tool.name}" needs ${fault}`);
   if (!tool.input['~standard']) jsonSchemaOf(tool.input);
 }
+
+/** What a tool says that a call will touch. If it does not say, that may be anything. */
+export const effectsOf = async (tool: Tool, input: unknown, scope: Scope): Promise<Effect[]> =>
+  (await tool.effects?.(input, scope)) ?? [{ kind: 'opaque', target: tool.name }];
+
+/** Whether a tool's `needsApproval` asks about a call. Only a plain `false` spares the question. */
+export const asks = async (
+  rule: Tool['needsApproval'],
+  ...call: Parameters<Decides<unknown>['decide']>
+): Promise<boolean> => (typeof rule === 'function' ? await rule(...call) : rule) !== false;
