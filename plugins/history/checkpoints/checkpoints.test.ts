@@ -1,9 +1,11 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { textOf } from 'tenon-agent/kernel';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { bash, opaque, project, tree, write } from '../../../test/support/undo.ts';
 
 test.each([
@@ -188,6 +190,21 @@ test('a read stores nothing, an edit copies one file, and all of it is private',
   for (const name of fs.readdirSync(base, { recursive: true }))
     expect(fs.statSync(join(base, name)).mode & 0o77).toBe(0);
 });
+
+test.runIf(process.platform === 'linux')(
+  'undo keeps old hard links, parts new ones and replaces a running program',
+  async () => {
+    const { cwd, sh, read, turn, command } = await project({ long: 'a long text', short: 's', a: 'a', b: 'b' });
+    sh('ln long ../link; cp /bin/true run');
+    const before = tree(cwd);
+    await turn('work', opaque('printf x > long; printf longer > short; cp /bin/sleep run; ln -f a b'));
+    const running = spawn(join(cwd, 'run'), ['20'], { argv0: 'sleep' });
+    onTestFinished(() => void running.kill());
+    await once(running, 'spawn');
+    expect((await command('undo')).failed).toEqual([]);
+    expect([tree(cwd), read('../link')]).toEqual([before, 'a long text']);
+  },
+);
 
 test('a call that cannot be covered does not run', async () => {
   const { call, read } = await project({ a: 'a' }, { homeFiles: { '.tenon/checkpoints': 'in the way' } });

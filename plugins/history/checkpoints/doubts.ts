@@ -6,7 +6,7 @@ import type { Change } from './types.ts';
 export const LAG_MS = 20;
 export const MOVED_IN = 'moved here from a place that was not covered';
 /** Git's index keeps only so much of an inode's number. */
-const INODES = 2 ** 32;
+export const INODES = 2 ** 32;
 
 /** Marks the changes that a call which began at `began` may not have made. `killedAt` is when it was last alive. */
 export function markDoubts(changes: readonly Change[], began: number, killedAt?: number): Promise<void> {

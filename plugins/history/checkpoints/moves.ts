@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileStatus } from 'tenon-agent/lib';
 import { hasContent, someFolderAbove } from './items.ts';
 import type { Plan } from './plan.ts';
@@ -17,9 +17,10 @@ function blockedPaths({ goals, kept, failed }: Plan): string[] {
   const keepsSomething = (path: string): boolean =>
     fileStatus(path)?.kind === 'folder' &&
     readdirSync(path).some((name) => !goals.has(join(path, name)) || keepsSomething(join(path, name)));
-  const obstructed = [...goals].flatMap(([path, goal]) =>
-    hasContent(goal) && (someFolderAbove(path, isInTheWay) || keepsSomething(path)) ? path : [],
-  );
+  const files = [...goals.keys()].filter((path) => hasContent(goals.get(path)));
+  const folders = [...new Set(files.map((path) => dirname(path)))];
+  const closed = new Set(folders.filter((folder) => isInTheWay(folder) || someFolderAbove(folder, isInTheWay)));
+  const obstructed = files.filter((path) => closed.has(dirname(path)) || keepsSomething(path));
   return [...kept.keys(), ...failed.keys(), ...obstructed];
 }
 
@@ -53,7 +54,9 @@ export function keepMovedFiles(
   for (const [path, history] of histories) {
     const mark = markOf(history.at(-1)?.after);
     // What it had from the start did not come from elsewhere.
-    if (mark && mark !== markOf(history[0]?.before)) holders.set(mark, [...(holders.get(mark) ?? []), path]);
+    if (!mark || mark === markOf(history[0]?.before)) continue;
+    if (!holders.has(mark)) holders.set(mark, []);
+    holders.get(mark)?.push(path);
   }
   const written = new Set(byPrograms.map(({ after }) => markOf(after)));
   const keep = (path: string, why: string): void => {

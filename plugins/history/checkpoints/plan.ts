@@ -23,7 +23,7 @@ function isNow(path: string, item: Item | undefined, store: ChunkStore): boolean
   if (isUntouched(path, status, item)) return true;
   const alike =
     item.kind === 'file' && status.kind === 'file' && item.mode === status.mode && item.size === status.size;
-  return alike && store.read(item).equals(readFileSync(path));
+  return alike && store.isContentOf(item, readFileSync(path));
 }
 
 /**

@@ -1,18 +1,24 @@
 import {
   chmodSync,
+  closeSync,
+  ftruncateSync,
   mkdirSync,
+  openSync,
   readdirSync,
+  readFileSync,
   rmdirSync,
   rmSync,
   symlinkSync,
   unlinkSync,
   utimesSync,
   writeFileSync,
+  writeSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf } from 'tenon-agent/kernel';
-import { explainFullDisk, fileStatus, inSlices } from 'tenon-agent/lib';
+import { explainFullDisk, type FileStatus, fileStatus, inSlices } from 'tenon-agent/lib';
 import type { Workspace } from 'tenon-agent/plugins/workspace';
+import { INODES } from './doubts.ts';
 import type { Plan } from './plan.ts';
 import type { ChunkStore } from './store.ts';
 import type { Item } from './types.ts';
@@ -27,22 +33,59 @@ function create(path: string, bytes: Buffer): void {
   }
 }
 
+/**
+ * Replacing a file and flushing it takes a hundred times as long as writing into it. Undo can do without that care, since
+ * it has stored what the file holds, for `redo`, before it writes.
+ */
+function overwrite(path: string, bytes: Buffer): void {
+  const file = openSync(path, 'r+');
+  const fill = (content: Buffer): void => {
+    for (let at = 0; at < content.length; ) at += writeSync(file, content, at, content.length - at, at);
+    ftruncateSync(file, content.length);
+  };
+  try {
+    const old = readFileSync(file);
+    try {
+      fill(bytes);
+    } catch (error) {
+      // Half a file would be taken for the user's at the next try.
+      fill(old);
+      throw error;
+    }
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** Whether what is there can be made into the goal. A hard link to another file cannot, since that would change too. */
+function canBecome({ kind, nlink, ino }: FileStatus, goal: Item | undefined): boolean {
+  if (kind === 'file' && goal?.kind === 'file') return nlink === 1 || ino % INODES === goal.stamp[0] % INODES;
+  return kind === 'folder' && goal?.kind === 'folder';
+}
+
 async function put(path: string, item: Item, store: ChunkStore, workspace: Workspace): Promise<void> {
   const now = fileStatus(path);
-  mkdirSync(item.kind === 'folder' ? path : dirname(path), { recursive: true });
+  if (!now) mkdirSync(item.kind === 'folder' ? path : dirname(path), { recursive: true });
   if (item.kind === 'link') symlinkSync(item.target, path);
   if (item.kind !== 'file') return;
   const bytes = store.read(item);
-  if (now) {
-    chmodSync(path, (now.mode & item.mode) | 0o600);
-    await workspace.write(path, bytes).catch((error) => {
-      chmodSync(path, now.mode);
-      throw error;
-    });
+  // Writing takes the set-ID bits off a file.
+  const hasMode = now?.mode === item.mode && (item.mode & 0o7600) === 0o600;
+  if (now?.kind === 'file') {
+    if (!hasMode) chmodSync(path, (now.mode & item.mode) | 0o600);
+    try {
+      overwrite(path, bytes);
+    } catch {
+      // A program that is running, for one, can only be replaced.
+      await workspace.write(path, bytes).catch((error) => {
+        chmodSync(path, now.mode);
+        throw error;
+      });
+    }
   } else create(path, bytes);
   // A build must not take old output for newer than its source.
   if (item.output) utimesSync(path, new Date(), new Date(item.stamp[1]));
-  chmodSync(path, item.mode);
+  if (!hasMode) chmodSync(path, item.mode);
 }
 
 /** Carries a plan out. A path that it cannot deal with moves from `goals` to `kept` or `failed`, and costs no other. */
@@ -64,7 +107,7 @@ export async function restore({ goals, kept, failed }: Plan, store: ChunkStore, 
 
   await each([...goals.keys()].reverse(), (path, goal) => {
     const now = fileStatus(path);
-    if (!now || (now.kind === goal?.kind && now.kind !== 'link')) return;
+    if (!now || canBecome(now, goal)) return;
     if (detoured(path)) return keep(path, 'its folder has become a link');
     if (now.kind !== 'folder') unlinkSync(path);
     else if (readdirSync(path).length > 0) return keep(path, 'it holds other files now');

@@ -54,6 +54,11 @@ export class ChunkStore {
     return Buffer.concat(chunks);
   }
 
+  isContentOf(item: FileItem, bytes: Buffer): boolean {
+    if (!item.chunks) return this.read(item).equals(bytes);
+    return Array.from(chunksOf(bytes), hashOf).join() === item.chunks.join();
+  }
+
   same(a: Item | undefined, b: Item | undefined): boolean {
     if (a?.kind === 'link') return b?.kind === 'link' && a.target === b.target;
     if (a?.kind === 'folder') return b?.kind === 'folder' && a.mode === b.mode;

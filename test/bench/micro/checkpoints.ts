@@ -1,8 +1,30 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { harness } from 'tenon-agent/testing';
 import type { Time } from '../micro.ts';
 
 const source = (count: number): Record<string, string> =>
   Object.fromEntries(Array.from({ length: count }, (_, at) => [`src/${at % 1000}/${at}.ts`, 'x'.repeat(2000)]));
+
+/** Takes back a prompt that changed every file. */
+async function timeUndo(count: number, time: Time): Promise<void> {
+  const files = source(count);
+  const script = [{ calls: [{ name: 'append', input: {} }] }, 'Done'];
+  const options = { approve: () => true, plugins: ['checkpoints'], files, script };
+  const { cwd, scope, prompt, command, dispose } = await harness(options);
+  function run(): void {
+    for (const path of Object.keys(files)) appendFileSync(join(cwd, path), path);
+  }
+  scope.tools.add({ name: 'append', description: '', input: {}, run });
+  await prompt('Change them all');
+  const [undo, redo] = [() => command('undo'), () => command('redo')];
+  await time(`${count} changed files: diff`, () => command('diff'), 2);
+  await time(`${count} changed files: undo`, undo, 2, redo);
+  await time(`${count} changed files: rewind`, () => command('rewind', { turn: 1 }), 2, redo);
+  await undo();
+  await time(`${count} changed files: redo`, redo, 2, undo);
+  await dispose();
+}
 
 /** What a checkpoint adds to a call, by the size of the workspace. The tools themselves do next to nothing. */
 export default async function (time: Time): Promise<void> {
@@ -19,4 +41,5 @@ export default async function (time: Time): Promise<void> {
     await time(`${count} files: an opaque call, after the first`, () => call('opaque'));
     await dispose();
   }
+  for (const count of [200, 2000, 20_000]) await timeUndo(count, time);
 }
