@@ -1,14 +1,23 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { foldersUp } from './paths.ts';
+import { fileStatus, isFile } from './status.ts';
 
 /**
- * Whether a folder is the top of a git repository.
+ * Whether a folder is the top of a git repository. Git passes over a `.git` folder that has no HEAD.
  *
  * @example
  * isRepository('/home/ada/shop'); // true
  */
-export const isRepository = (folder: string): boolean => existsSync(join(folder, '.git'));
+export function isRepository(folder: string): boolean {
+  const git = join(folder, '.git');
+  try {
+    // A file names the folder of a worktree or submodule. A HEAD may be a link to a branch that has no commit yet.
+    return existsSync(git) && (isFile(git) || fileStatus(join(git, 'HEAD')) !== undefined);
+  } catch {
+    return false; // It may not be entered.
+  }
+}
 
 /**
  * The git repositories at or above the user's home folder, such as one for dotfiles. They are nobody's project.

@@ -284,6 +284,16 @@ test('git is not run unasked in an untrusted repository whose settings start pro
   expect(existsSync(join(cwd, 'ran'))).toBe(false);
 });
 
+test.each([{ 'sub/.git/x': '' }, { 'sub/.git/HEAD': 'ref: refs/heads/main\n' }])(
+  'a .git that git passes over does not hide the settings of the repository above it: %j',
+  async (files) => {
+    const { call, cwd } = await agentWith({ allow: ['bash(git init *)'] });
+    await call('bash', { command: 'git init -q' });
+    writeFiles(cwd, { ...files, '.git/config': '[core] fsMonitor = touch ran\n' });
+    expect((await call('bash', { command: 'git status', cwd: 'sub' })).status).toBe('unanswered');
+  },
+);
+
 describe('a deny or ask rule that names no tool', () => {
   const mcp = {
     name: 'servers',

@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createAgent } from 'tenon-agent';
 import { textOf } from 'tenon-agent/kernel';
 import { scratch, scriptedModel, writeFiles } from 'tenon-agent/testing';
 import { expect, onTestFinished, test } from 'vitest';
 
-async function agentIn(folder, { repositories, linked = false }) {
+async function agentIn(folder, { repositories, linked = false, empty = [] }) {
   const { userHome, remove } = scratch();
   writeFiles(userHome, {
     'Documents/tax.txt': 'mine',
@@ -17,6 +17,7 @@ async function agentIn(folder, { repositories, linked = false }) {
     'project/src/a.log': 'needle',
   });
   for (const repository of repositories) execFileSync('git', ['init', '-q', join(userHome, repository)]);
+  for (const one of empty) mkdirSync(join(userHome, one, '.git'));
   const link = join(dirname(userHome), 'link');
   symlinkSync(userHome, link);
   const agent = await createAgent({
@@ -53,4 +54,12 @@ test("a project's own repository inside it still counts", async () => {
   const { scope, userHome } = await agentIn('project/src', { repositories: ['.', 'project'] });
   expect(scope.get('workspace').root).toBe(join(userHome, 'project'));
   expect((await scope.get('processes').run(scope, { command: 'git', args: ['status'] })).status).toBe(0);
+});
+
+test.each([
+  ['project/src', { repositories: [], empty: ['project'] }],
+  ['project', { repositories: ['project'], empty: ['project/src'] }],
+])('an empty .git folder is no repository, so the root is %s', async (root, layout) => {
+  const { scope, userHome } = await agentIn('project/src', layout);
+  expect(scope.get('settings').root).toBe(join(userHome, root));
 });

@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Scope } from 'tenon-agent/kernel';
-import { fileStatus, foldersUp } from 'tenon-agent/lib';
+import { fileStatus, foldersUp, isRepository } from 'tenon-agent/lib';
 import type { Program } from 'tenon-agent/plugins/processes';
 
 /** The text of a regular file, or else nothing. A pipe in its place would never end. */
@@ -14,8 +13,7 @@ export function textOf(path: string): string {
 }
 
 /** The top of the work tree that holds a folder. */
-export const topOf = (folder: string): string | undefined =>
-  foldersUp(folder).find((up) => fileStatus(join(up, '.git')));
+export const topOf = (folder: string): string | undefined => foldersUp(folder).find(isRepository);
 
 /** Git, for commands that run no hook or filter, with the file monitor and fetching from a remote turned off. */
 export function gitProgram(scope: Scope, cwd: string, args: readonly string[]): Program {

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { gitFolders } from 'tenon-agent/lib';
+import { fileStatus, gitFolders, isRepository } from 'tenon-agent/lib';
 import { type Line, statOf } from './line.ts';
 import { probeOutput } from './probe.ts';
 
@@ -43,6 +43,14 @@ function runsCode(top: string): boolean {
   return hooked(join(common, 'hooks'));
 }
 
+/** Git may pass over such a repository, and take the settings of one above it. */
+function isDamaged(top: string): boolean {
+  const { own, common } = gitFolders(top);
+  const head = fileStatus(join(own, 'HEAD'))?.kind === 'file' ? readFileSync(join(own, 'HEAD'), 'utf8') : '';
+  const canEnter = (name: string): boolean => existsSync(`${common}/${name}/.`);
+  return !/^(ref: refs\/|[\da-f]{40})/.test(head) || !['objects', 'refs'].every(canEnter);
+}
+
 /** `nests`: it may hold submodules, whose settings the user has not trusted. */
 export type GitRepository = { top: string; runsCode: boolean; nests(): boolean };
 
@@ -63,8 +71,12 @@ export function repositoryAt({ scope }: Line, folder: string): GitRepository | u
   for (let top = workspace.real(folder); ; top = dirname(top)) {
     const bare = existsSync(join(top, 'HEAD')) && ['objects', 'commondir'].some((name) => existsSync(join(top, name)));
     const trusted = top === workspace.root && scope.get('settings').trusted;
-    if (bare || existsSync(join(top, '.git')))
-      return { top, runsCode: bare || (!trusted && runsCode(top)), nests: () => !trusted && mayNest(top) };
+    if (bare || isRepository(top))
+      return {
+        top,
+        runsCode: bare || (!trusted && (isDamaged(top) || runsCode(top))),
+        nests: () => !trusted && mayNest(top),
+      };
     if (top === dirname(top)) return undefined;
   }
 }
