@@ -2,7 +2,7 @@ import { type JsonSchema, messageOf, type Scope, type Tool, type ToolCall, Usage
 import { isMap, tryJson } from 'tenon-agent/lib';
 import { accepts, mendInput } from './mend.ts';
 import { folded, toolNames } from './names.ts';
-import { fromForeign, JOB_TOOLS } from './shapes.ts';
+import { fromForeign, JOB_TOOLS, type MendedInput } from './shapes.ts';
 import { settleUnknownKeys } from './unknown-keys.ts';
 
 const WRAPPERS = ['arguments', 'args', 'input', 'parameters'];
@@ -45,19 +45,17 @@ function unwrapped(input: unknown, { properties, additionalProperties }: JsonSch
   return isMap(value) ? value : input;
 }
 
-async function mendArguments(asked: string, given: unknown, tool: Tool, schema: JsonSchema): Promise<unknown> {
+async function mendArguments(asked: string, given: unknown, tool: Tool, schema: JsonSchema): Promise<MendedInput> {
   if (!accepts(schema, 'object') || (typeof given === 'string' && accepts(schema, 'string')))
-    return mendInput(given, schema);
+    return { input: mendInput(given, schema) };
   const input = unwrapped(typeof given === 'string' ? await fromText(given, tool, schema) : (given ?? {}), schema);
-  return mendInput(isMap(input) ? fromForeign(withoutMarkup(asked), tool.name, input, schema) : input, schema);
+  const reshaped = isMap(input) ? fromForeign(withoutMarkup(asked), tool.name, input, schema) : { input };
+  return { ...reshaped, input: mendInput(reshaped.input, schema) };
 }
 
-/** The call's input for `tool`, and a note for the model if some of it is ignored. */
-export async function mendCall(
-  call: ToolCall,
-  tool: Tool,
-  schema: JsonSchema,
-  scope: Scope,
-): Promise<{ input: unknown; note?: string }> {
-  return settleUnknownKeys(await mendArguments(call.name, call.input, tool, schema), tool, schema, scope);
+/** The call's input for `tool`, and a note for the model if some of it is guessed at or ignored. */
+export async function mendCall(call: ToolCall, tool: Tool, schema: JsonSchema, scope: Scope): Promise<MendedInput> {
+  const mended = await mendArguments(call.name, call.input, tool, schema);
+  const { input, note } = await settleUnknownKeys(mended.input, tool, schema, scope);
+  return { input, note: [mended.note, note].filter(Boolean).join('\n') };
 }

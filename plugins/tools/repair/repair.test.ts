@@ -56,7 +56,7 @@ test.each([
   ['union', { n: '3' }, { n: 3 }],
 ])('mends %s %j', async (name, input, mended) => {
   const outcome = await (await testAgent({ tools })).call(name, input);
-  expect([outcome.text, outcome.input]).toEqual(['ran', mended]);
+  expect([outcome.status, outcome.input]).toEqual(['ok', mended]);
 });
 
 test.each([

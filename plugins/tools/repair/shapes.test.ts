@@ -144,3 +144,19 @@ test("an unknown tool's error lists those that are offered", async () => {
   const { call } = await coding({ tools: ['read', 'grep'] });
   expect((await call('teleport', {})).text).toBe('There is no tool "teleport". The tools are: read, grep.');
 });
+
+test.each([
+  ['bash', { timeout: 1800, description: 'Build' }, 1800],
+  ['bash', { timeout: 3000, run_in_background: false }, 3000],
+  ['bash', { timeout_seconds: 20_000 }, 20_000],
+  ['Bash', { timeout: 1200 }, 1200],
+  ['Bash', { timeout: 3000 }, 3],
+  ['bash', { timeout: 20_000 }, 20],
+  ['call_tool', { name: 'bash', args: { command: 'true', timeout: 20_000 } }, 20],
+])('a time-out is shortened only with a word to the model: %s %j', async (name, input, seconds) => {
+  const { call, scope } = await coding();
+  const given = [];
+  scope.on('permission', (judged) => void (judged.name === 'bash' && given.push(judged.input.timeout)));
+  const { text } = await call(name, input.args ? input : { command: 'true', ...input });
+  expect([given, text.includes(`read as milliseconds, so ${seconds} s`)]).toEqual([[seconds], seconds < 1000]);
+});

@@ -4,12 +4,16 @@ import { asMap, isMap, shellQuoted, tryJson } from 'tenon-agent/lib';
 import { folded, isMilliseconds } from './names.ts';
 
 type RawArguments = Record<string, unknown>;
+/** `note` is added to the call's result. */
+export type MendedInput = { input: unknown; note?: string };
 
 /** A call's arguments while they are reshaped. It touches only keys that the tool's own schema lacks. */
 class Arguments {
   readonly values: RawArguments;
   /** The name that the call used, which says whose conventions it follows. */
   readonly asked: string;
+  /** Tells the model of a guess at what it meant. */
+  note: string | undefined;
   readonly #schema: JsonSchema;
 
   constructor(asked: string, input: RawArguments, schema: JsonSchema) {
@@ -77,10 +81,12 @@ function bash(call: Arguments): void {
   if (Array.isArray(words) && words.length > 0 && words.every((word) => /^(string|number)$/.test(typeof word)))
     values.command = lineOf(words.map(String));
 
-  // Under Claude Code's spelling the unit is milliseconds, but nobody asks for under a second.
-  const likeClaude = call.asked === 'Bash' || 'run_in_background' in values || 'description' in values;
+  // Claude Code's tool takes milliseconds. Ours was offered in seconds, whatever other keys come with it.
   const timeout = Number(values.timeout);
-  if (likeClaude ? timeout >= 1000 : isMilliseconds(timeout)) values.timeout = timeout / 1000;
+  if (call.asked === 'Bash' ? timeout > 0 && timeout % 1000 === 0 : isMilliseconds(timeout)) {
+    values.timeout = timeout / 1000;
+    call.note = `[timeout ${timeout} was read as milliseconds, so ${values.timeout} s. For that many seconds, send timeout_seconds.]`;
+  }
   call.move('timeout_ms timeout_millis', 'timeout', toSeconds);
   call.move('timeout_seconds timeout_secs timeout_sec timeout_s', 'timeout');
   // Codex returns after this long and leaves the command running.
@@ -247,12 +253,12 @@ export const JOB_TOOLS: ReadonlyMap<string, (call: Arguments) => void> = new Map
 ]);
 
 /** The input for our `tool`, of a call that was made under the name `asked`. */
-export function fromForeign(asked: string, tool: string, input: unknown, schema: JsonSchema): RawArguments {
+export function fromForeign(asked: string, tool: string, input: unknown, schema: JsonSchema): MendedInput {
   const call = new Arguments(asked, asMap(input), schema);
   const shape = SHAPES.get(tool);
   const reshape = (tool === 'bash' && JOB_TOOLS.get(folded(asked))) || shape?.reshape;
   if (shape && call.takes(shape.key) && !schema.additionalProperties) reshape?.(call);
   // Gemini CLI adds this to every tool. Calls whose effects conflict take turns here anyway.
   if (schema.properties && !schema.additionalProperties) call.drop('wait_for_previous');
-  return call.values;
+  return { input: call.values, note: call.note };
 }
