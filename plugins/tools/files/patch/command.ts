@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { type Scope, UsageError } from 'tenon-agent/kernel';
-import { type Command, parse, type SyntaxNode } from 'unbash';
+import { type Command, parse, type Redirection, type SyntaxNode } from 'unbash';
 import { withPaths } from './parse.ts';
 
 const PATCHER = /^apply_?patch$/;
@@ -19,6 +19,20 @@ function plain({ name, args, redirects }: Command): PlainCommand {
   return { argv, stdin: input.operator === '<<-' ? input.body.text.replace(/^\t+/gm, '') : input.body.text };
 }
 
+const isInput = ({ type, descriptor }: Redirection): boolean => type !== 'Redirect' && !descriptor;
+
+/** Such as `2>&1` and `>/dev/null`. */
+const touchesNoFile = (one: Redirection): boolean =>
+  one.type === 'Redirect' &&
+  one.operator.includes('>') &&
+  (one.target?.value === '/dev/null' || (one.operator === '>&' && /^[12]$/.test(one.target?.value ?? '')));
+
+/** Whether a command is only its words and one text for its input, so that nothing of it would be lost. */
+function isPlain({ prefix, redirects }: Command): boolean {
+  const [first, ...others] = redirects.filter((one) => !touchesNoFile(one));
+  return (!first || isInput(first)) && others.length === 0 && !prefix.some(({ type }) => type === 'Assignment');
+}
+
 /** The commands that run one after another. `cat <<EOF | program` is one. */
 function sequenceOf(node: SyntaxNode): PlainCommand[] {
   if (node.type === 'Script') return node.commands.flatMap(sequenceOf);
@@ -26,7 +40,7 @@ function sequenceOf(node: SyntaxNode): PlainCommand[] {
   if (node.type === 'AndOr') {
     return [...node.commands.flatMap(sequenceOf), ...(node.operators.includes('||') ? [undefined] : [])];
   }
-  if (node.type === 'Command') return unwrapped(plain(node));
+  if (node.type === 'Command') return [...unwrapped(plain(node)), ...(isPlain(node) ? [] : [undefined])];
   if (node.type !== 'Pipeline') return [undefined];
   const piped = node.commands.flatMap(sequenceOf);
   const [from, to] = piped;
@@ -53,8 +67,11 @@ export function patchIn(command: unknown, cwd: unknown, scope: Scope): string | 
   const moves = commands
     .slice(0, -1)
     .map((one) => (one?.argv[0] === 'cd' && one.argv.length === 2 ? one.argv[1] : undefined));
-  if (patch === undefined || patcher !== commands.at(-1) || moves.some((folder) => !folder || /[$`]/.test(folder)))
-    throw new UsageError('Nothing was run. Give apply_patch a call of its own, with at most a plain "cd" before it.');
+  const isAlone = patcher === commands.at(-1) && patcher.argv.length <= 2;
+  if (patch === undefined || !isAlone || moves.some((folder) => !folder || /[$`]/.test(folder)))
+    throw new UsageError(
+      'Nothing was run. Give apply_patch a call of its own, with one patch, no redirect, and at most a plain "cd" before it.',
+    );
 
   const folders = [...(typeof cwd === 'string' && cwd ? [cwd] : []), ...(moves as string[])];
   if (folders.length === 0) return patch;

@@ -105,6 +105,7 @@ describe('in bash', () => {
     ['a', { command: `apply_patch '${patch}'` }],
     ['a', { command: `cat <<'EOF' | apply_patch\n${patch}\nEOF` }],
     ['a', { command: ['apply_patch', patch] }],
+    ['a', { command: `apply_patch '${patch}' >/dev/null 2>&1` }],
     ['my pkg/a', { command: `cd "my pkg" && ${here}` }],
     ['my pkg/a', { command: here, cwd: 'my pkg' }],
     ['my pkg/a', { command: ['bash', '-lc', `cd 'my pkg' && ${here}`] }],
@@ -131,6 +132,22 @@ describe('in bash', () => {
       expect((await call('bash', { command })).text).toMatch(/Nothing was run/);
     await call('bash', { command: `cat > notes <<'END'\n${here}\nEND` });
     expect(['a', 'b', 'notes'].map(onDisk)).toEqual(['one\n', undefined, `${here}\n`]);
+  });
+
+  test.each([
+    "apply_patch > log <<'EOF'",
+    "apply_patch <<'EOF' 2>> log",
+    "apply_patch <<'EOF' < other",
+    "apply_patch 3<<'EOF'",
+    "apply_patch one.patch two.patch <<'EOF'",
+    "cd . > log && apply_patch <<'EOF'",
+    "cat <<'EOF' > log | apply_patch",
+    "cat <<'EOF' | apply_patch >& log",
+    "X=$(touch log) apply_patch <<'EOF'",
+  ])('no redirect is dropped: %s', async (line) => {
+    const { call, onDisk } = await withFiles({ a: 'one\n' });
+    expect((await call('bash', { command: `${line}\n${patch}\nEOF` })).text).toMatch(/Nothing was run.*no redirect/);
+    expect(['a', 'log'].map(onDisk)).toEqual(['one\n', undefined]);
   });
 
   test('a rule about edits holds', async () => {
