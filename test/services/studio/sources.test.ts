@@ -57,6 +57,16 @@ test(
     const tab = await page.context().newPage();
     await tab.goto(again.url);
     await tab.locator('.instances').waitFor();
+
+    // An address that cannot be decoded still gives a page.
+    for (const [hash, shown] of [
+      ['#/%ff', /%ff/],
+      ['#token=%ff', 'Sign in'],
+    ]) {
+      await tab.goto(new URL(hash, again.url).href);
+      await tab.reload();
+      await tab.getByText(shown).first().waitFor();
+    }
   },
 );
 

@@ -6,13 +6,23 @@ import { forThePage } from './words.ts';
 export type Failure = Error & { status: number; question?: string };
 export type Loaded<Data> = { path: string; data?: Data; error?: Failure; warnings?: string[]; reload(): void };
 
+/** Decodes a part of an address. One that was typed may have a stray %, or an escape that is no text. These stay. */
+export const unescaped = (part: string): string =>
+  part.replace(/(%[\da-f]{2})+/gi, (escapes) => {
+    try {
+      return decodeURIComponent(escapes);
+    } catch {
+      return escapes;
+    }
+  });
+
 /**
  * Takes a token or Studio's whole link, without the quotes and spaces that copying adds. It is kept for every tab of
  * this address. A cookie would go to every other port of this host too.
  */
 export function keepToken(pasted: string): void {
   const [, linked] = /#token=([\w.~%!*()-]+)/.exec(pasted) ?? [];
-  const token = linked ? decodeURIComponent(linked) : pasted;
+  const token = linked ? unescaped(linked) : pasted;
   localStorage.setItem('token', token.replace(/[^ -~]/g, '').replace(/^[\s"'`]+|[\s"'`]+$/g, ''));
 }
 

@@ -3,7 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import type { Instance } from 'tenon-agent/plugins/instances';
 import { duration } from '#widgets/format.ts';
 import { Badge, Card } from '#widgets/parts.tsx';
-import { at, Base, keepToken, request, useLoaded } from './api.ts';
+import { at, Base, keepToken, request, unescaped, useLoaded } from './api.ts';
 import { Alert, Show } from './controls.tsx';
 import { Project } from './drafts.ts';
 import { keepFocus } from './focus.ts';
@@ -18,11 +18,7 @@ function route(): string[] {
     keepToken(location.hash);
     history.replaceState(null, '', '#/');
   }
-  // A stray % in an address that was typed is not an escape.
-  return location.hash
-    .split('/')
-    .slice(1)
-    .map((step) => step.replace(/(%[\da-f]{2})+/gi, decodeURIComponent));
+  return location.hash.split('/').slice(1).map(unescaped);
 }
 
 function SignIn({ done }: { done(): void }): VNode {
