@@ -26,13 +26,16 @@ export const storedNames = (id: string): string[] =>
   !PLAIN.test(id) && /^\w[\w.-]{0,127}$/.test(id) ? [safeName(id), id] : [safeName(id)];
 
 /**
- * Whether an entry of a list means this name. An entry that ends in `*` means every name that starts that way.
+ * Whether an entry of a list means this name, in any letter case. An entry that ends in `*` means every name that
+ * starts that way.
  *
  * @example
  * matchesName('mcp__docs__*', 'mcp__docs__search'); // true
  */
-export const matchesName = (pattern: string, name: string): boolean =>
-  pattern.endsWith('*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
+export function matchesName(pattern: string, name: string): boolean {
+  const [wanted, given] = [pattern.toLowerCase(), name.toLowerCase()];
+  return wanted.endsWith('*') ? given.startsWith(wanted.slice(0, -1)) : given === wanted;
+}
 
 /**
  * A text as one word of a POSIX shell's command line.

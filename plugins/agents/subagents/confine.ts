@@ -83,7 +83,7 @@ export function confine(scope: Scope, job: SubagentJob, mayDelegate: boolean): v
   if (deny.length > 0) scope.find('policy')?.add(scope, { deny }, sourceOf(job.kind));
   const barred = [...disallowedTools, ...(mayDelegate ? [] : ['task'])];
   const names = (list: readonly string[], tool: string): boolean =>
-    list.some((one) => matchesName(one, tool) || tool.startsWith(`${one}__`));
+    list.some((one) => matchesName(one, tool) || matchesName(`${one}__*`, tool));
   // A patch is another way to edit, so a list that names `edit` covers it.
   const covers = (list: readonly string[], tool: string): boolean =>
     names(list, tool) || (tool === 'apply_patch' && names(list, 'edit'));

@@ -8,10 +8,8 @@ import type { AppliedPersona, Persona, PersonaKeys } from './types.ts';
 /** A persona, and whether it may have privileges. */
 export type JudgedPersona = { persona: Persona; trusted: boolean };
 
-const covers = (pattern: string, tool: string): boolean =>
-  matchesName(pattern, tool) || pattern.toLowerCase() === tool.toLowerCase();
 const among = (tools: string[], patterns: string[]): string[] =>
-  tools.filter((tool) => patterns.some((pattern) => covers(pattern, tool)));
+  tools.filter((tool) => patterns.some((pattern) => matchesName(pattern, tool)));
 const inBoth = (one: string[], other = one): string[] => [...new Set([...among(one, other), ...among(other, one)])];
 
 /**

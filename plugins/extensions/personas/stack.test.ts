@@ -86,6 +86,15 @@ test('allow rules add up, and lists of tools narrow each other', async () => {
   expect((await call('bash', { command: 'mkdir d && touch d/x' })).status).toBe('ok');
 });
 
+test('a pattern in a list of tools ignores letter case, as the setting does', async () => {
+  const homeFiles = {
+    ...at('a', { tools: ['mcp__GitHub__*'] }),
+    ...at('b', { tools: ['mcp__github__search', 'read'] }),
+  };
+  const { scope } = await agent({ persona: ['a', 'b'], homeFiles });
+  expect(scope.get('settings').tools).toEqual(['mcp__github__search']);
+});
+
 test('a session adds and drops one, and a resume has them all', async () => {
   const { prompt, model, scope, session, call, agent: host } = await agent({ homeFiles: BOTH, persona: undefined });
   await slash(scope, '/persona activate reviewer');

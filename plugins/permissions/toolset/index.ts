@@ -10,9 +10,6 @@ declare module 'tenon-agent/kernel' {
   }
 }
 
-/** `mcp__docs__*` names every tool that starts that way. Letter case is ignored. */
-const names = (pattern: string, tool: string): boolean => matchesName(pattern.toLowerCase(), tool.toLowerCase());
-
 /** Another agent's name for a tool stands for ours, unless a tool really has that name. */
 const listed = (scope: Scope): string[] | undefined =>
   scope
@@ -20,7 +17,7 @@ const listed = (scope: Scope): string[] | undefined =>
     .tools?.map((name) => (scope.tools.get(name) ? name : (scope.find('toolNames')?.ours(name) ?? name)));
 
 const permitted = (scope: Scope, tool: string): boolean =>
-  (listed(scope)?.some((pattern) => names(pattern, tool)) ?? true) ||
+  (listed(scope)?.some((pattern) => matchesName(pattern, tool)) ?? true) ||
   scope.tools.get(tool)?.gateway === true ||
   scope.tools.get(tool)?.inward === true;
 
@@ -40,7 +37,7 @@ export default definePlugin({
         .list()
         .flatMap((source) => source.prefixes(caller));
       for (const pattern of listed(caller) ?? []) {
-        if (pattern.endsWith('*') || known.some((tool) => names(pattern, tool))) continue;
+        if (pattern.endsWith('*') || known.some((tool) => matchesName(pattern, tool))) continue;
         if (reported.has(pattern) || coming.some((prefix) => pattern.startsWith(prefix))) continue;
         reported.add(pattern);
         caller.warn(`tools: there is no tool "${pattern}".${didYouMean(pattern, known)}`);
