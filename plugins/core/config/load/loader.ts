@@ -105,6 +105,7 @@ export function createLoader(scope: Scope, first: ResolvedConfig, modules: Modul
       ),
     import: modules.import,
     async require(table, name) {
+      if (live.swapping) await live.swapping();
       if (table === 'services' && scope.find(name as keyof Services)) return true;
       const key = live.planner.keyToLoad(table, name);
       if (!key) return false;

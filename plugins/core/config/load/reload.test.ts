@@ -235,3 +235,32 @@ test('a plugin that is loaded on first use while the config is being read follow
   expect(await scope.get('loader').reload()).toContainEqual({ name: 'goals', change: 'removed' });
   expect(scope.commands.get('goal list')).toBeUndefined();
 });
+
+test('a service that is asked for halfway through a swap is the new one, and a setup may still load another', async () => {
+  const [started, mayEnd] = [0, 1].map(() => {
+    const gate = {};
+    gate.opened = new Promise((open) => Object.assign(gate, { open }));
+    return gate;
+  });
+  const ranker = {
+    name: 'ranker',
+    provides: ['ranking'],
+    async setup(scope, { edition }) {
+      if (edition === 2) {
+        await scope.load('pdf');
+        started.open();
+        await mayEnd.opened;
+      }
+      scope.provide('ranking', { edition });
+    },
+  };
+  const config = (edition) => `extends: bare\nplugins: { ranker: { edition: ${edition} } }`;
+  const { write, reload, scope } = await live({ homeFiles: { 'config.yaml': config(1) }, plugins: [ranker] });
+  write(HOME_CONFIG, config(2));
+  const reloaded = reload();
+  await started.opened;
+  const asked = scope.load('ranking');
+  await Promise.race([asked, new Promise((later) => setTimeout(later, 100))]);
+  mayEnd.open();
+  expect([await asked, await reloaded]).toEqual([{ edition: 2 }, expect.not.stringContaining('Nothing')]);
+});

@@ -1,4 +1,6 @@
-import { didYouMean, messageOf, type Registries, type Scope, UsageError } from 'tenon-agent/kernel';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { isDeepStrictEqual } from 'node:util';
+import { didYouMean, messageOf, type Registries, type Scope, UsageError, within } from 'tenon-agent/kernel';
 import { type ResolvedConfig, resolveConfig } from '../read/resolve.ts';
 import { skippedNotice } from '../service.ts';
 import type { PlannedPlugin, ReloadResult, StartedPlugin } from '../types.ts';
@@ -17,6 +19,8 @@ export interface LiveConfig {
   readonly required: Set<string>;
   /** Settles once they are all set up. */
   loading: Promise<unknown>;
+  /** Is set while plugins are swapped. It resolves once its caller may load one on first use. */
+  swapping?(): Promise<unknown> | undefined;
   planner: Planner;
   /** Makes the services answer from this reading of the config. */
   adopt(resolved: ResolvedConfig): void;
@@ -25,6 +29,9 @@ export interface LiveConfig {
 
 /** Which of the user's code is read again: all of it, all of it if any has changed, or one plugin's. */
 export type Reread = 'all' | 'changed' | { name: string };
+
+/** A plugin that is being stopped may itself wait for work that waits for the swap. */
+const MAX_WAIT_MS = 10_000;
 
 /** A reading of the config, and the plugins that make it up. */
 type PluginSet = { planner: Planner; plugins: PlannedPlugin[] };
@@ -67,10 +74,25 @@ export async function optionsOnDisk({ scope, modules, running }: LiveConfig, key
   return createPlanner(launch, resolved, modules).optionsFor({ key, plugin, options, importMs: 0 });
 }
 
+/**
+ * Halfway through, a service may be missing only because its plugin is being replaced. So a load on first use waits
+ * for the end, unless it comes from one of the swap's own steps.
+ */
 async function change(live: LiveConfig, to: PluginSet, from: string[], onFailure: OnFailure): Promise<ReloadResult[]> {
-  live.planner = to.planner;
-  live.adopt(to.planner.resolved);
-  return swap(live, to.plugins, from, onFailure);
+  const inSwap = new AsyncLocalStorage<true>();
+  const results = inSwap.run(true, async () => {
+    await Promise.allSettled([live.loading]);
+    live.planner = to.planner;
+    live.adopt(to.planner.resolved);
+    return swap(live, to.plugins, from, onFailure);
+  });
+  live.swapping = () => (inSwap.getStore() ? undefined : Promise.allSettled([within(MAX_WAIT_MS, results)]));
+  try {
+    return await results;
+  } finally {
+    live.swapping = undefined;
+    inSwap.disable();
+  }
 }
 
 /** Calls each of the `onReload` steps, and only warns of one that fails. */
@@ -114,7 +136,12 @@ async function replaceAll(live: LiveConfig): Promise<ReloadResult[]> {
     if (problem && problem !== known) results.push({ name: 'config', problem });
     return [...results, ...stillBroken];
   } catch (error) {
-    const added = next.plugins.map(({ key }) => key).filter((key) => running.started.get(key)?.scope);
+    // What was loaded on first use meanwhile may have the options that are being given up.
+    const [was, is] = [old, next].map(({ planner }) => planner.resolved.plugins);
+    const misconfigured = [...required].filter((key) => !isDeepStrictEqual(was?.[key], is?.[key]));
+    const added = [...next.plugins.map(({ key }) => key), ...misconfigured].filter(
+      (key) => running.started.get(key)?.scope,
+    );
     await change(live, old, added, running.setAside);
     // A guard that was broken must keep the tools shut.
     for (const one of started)
