@@ -33,10 +33,9 @@ export type Listing = { name?: string; entries: Json[]; base: string };
 export async function readListing(folder: string): Promise<Listing> {
   if (!existsSync(join(folder, FILE))) throw new Error(`it is no marketplace: it has no ${FILE}`);
   const listing = await readJson(join(folder, FILE), FILE);
-  if (!isMap(listing)) throw new Error(`${FILE} must hold an object with a list of "plugins"`);
-  const { name, plugins, metadata } = listing;
-  const entries = Array.isArray(plugins) ? plugins.filter(isMap) : [];
-  return { name: text(name), entries, base: text(asMap(metadata).pluginRoot) ?? '' };
+  const { name, plugins, metadata } = asMap(listing);
+  if (!Array.isArray(plugins)) throw new Error(`${FILE} must hold an object with a list of "plugins"`);
+  return { name: text(name), entries: plugins.filter(isMap), base: text(asMap(metadata).pluginRoot) ?? '' };
 }
 
 /** The subfolder of an entry whose files are in the marketplace itself. */
