@@ -11,11 +11,11 @@ import {
   textOf,
   UsageError,
 } from 'tenon-agent/kernel';
-import { encodingOf, fileTarget } from 'tenon-agent/lib';
+import { encodingOf, fileTarget, isPdf } from 'tenon-agent/lib';
 import * as z from 'zod/mini';
 import { onDisk } from './mentions.ts';
 import { ATTACH, bounded, bytesOf, imageFormat, imageOf, recheck } from './parts.ts';
-import { isPdf, pdfOf } from './pdf.ts';
+import { pdfOf } from './pdf.ts';
 
 const MAX_BYTES = 20 * 2 ** 20;
 const TOO_LARGE = 'it is over 20 MiB; attach a part of it';

@@ -1,10 +1,8 @@
 import { type FilePart, messageOf, type Part, type Scope } from 'tenon-agent/kernel';
+import { isPdf } from 'tenon-agent/lib';
 
 /** The strictest host takes no more pages than this as a file. */
 const MAX_PAGES = 100;
-
-export const isPdf = (bytes: Buffer): boolean =>
-  /^\s*%PDF-\d/.test(bytes.toString('latin1', 0, 1024).replace(/^\xef\xbb\xbf/, ''));
 
 /**
  * A PDF with its text, which guardrails check and which a model that takes no PDFs gets instead. It throws for one that

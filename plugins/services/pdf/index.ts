@@ -2,7 +2,7 @@ import { definePlugin } from 'tenon-agent/kernel';
 import type {} from 'tenon-agent/plugins/intake';
 import { readPdf } from './pages.ts';
 
-/** Reads the text of PDFs, for attachments and the `read` tool. */
+/** Reads the text of PDFs, for attachments, `read` and `web_fetch`. */
 export default definePlugin({
   name: 'pdf',
   tenants: true,

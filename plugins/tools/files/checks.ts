@@ -28,8 +28,6 @@ export function assertText(start: Buffer): void {
   if (isBinary(start)) throw new Error('it is a binary file. Use a program that knows its format.');
 }
 
-export const isPdf = (start: Buffer): boolean => /^%PDF-\d/.test(start.toString('latin1', 0, 6));
-
 /** Runs `work`, and prefixes any error's message with what failed. */
 export function explaining<Result>(what: string, work: () => Result): Result {
   try {

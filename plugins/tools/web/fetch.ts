@@ -1,26 +1,30 @@
 import type { Readable } from 'node:stream';
-import type { Effect, ToolContext, ToolOutput } from 'tenon-agent/kernel';
+import { type Effect, messageOf, type ToolContext, type ToolOutput } from 'tenon-agent/kernel';
+import { isPdf } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/config';
 import type { HttpResponse } from 'tenon-agent/plugins/http';
 import { addressOf, guardedLookup, objection } from './address.ts';
 
 const TOOL = 'web_fetch';
-const MAX = { bytes: 5 * 2 ** 20, characters: 30_000, redirects: 8, ms: 30_000 };
+const MAX = { bytes: 5 * 2 ** 20, pdfBytes: 20 * 2 ** 20, characters: 30_000, redirects: 8, ms: 30_000 };
 const REDIRECTS = [301, 302, 303, 307, 308];
 const ACCEPT = 'text/markdown, text/html;q=0.9, */*;q=0.8';
 
 /** How many redirects led to the call that each of these calls is making. */
 const followed = new Map<string, number>();
 
-async function bytesOf(body: Readable): Promise<{ bytes: Buffer; cut: boolean }> {
+type Download = { bytes: Buffer; cut: boolean };
+
+async function bytesOf(body: Readable): Promise<Download> {
   const chunks: Buffer[] = [];
-  let size = 0;
+  let [size, limit] = [0, MAX.bytes];
   for await (const chunk of body) {
     chunks.push(chunk);
     size += chunk.length;
-    if (size > MAX.bytes) break;
+    if (size > limit && isPdf(Buffer.concat(chunks, 1024))) limit = MAX.pdfBytes;
+    if (size > limit) break;
   }
-  return { bytes: Buffer.concat(chunks).subarray(0, MAX.bytes), cut: size > MAX.bytes };
+  return { bytes: Buffer.concat(chunks, Math.min(size, limit)), cut: size > limit };
 }
 
 function decoded(bytes: Buffer, type: string, isHtml: boolean): string {
@@ -28,18 +32,34 @@ function decoded(bytes: Buffer, type: string, isHtml: boolean): string {
   return new TextDecoder(/charset=["']?([\w-]+)/i.exec(declared)?.[1]).decode(bytes);
 }
 
-async function present(response: HttpResponse, offset: number, { scope }: ToolContext): Promise<ToolOutput> {
-  const { url, status, ok, headers, body } = response;
-  const type = headers.get('content-type') ?? '';
-  const { bytes, cut } = await bytesOf(body);
-  const intake = scope.find('intake');
-  if (ok && intake?.isImage(bytes)) return { content: await intake.image(bytes) };
-  if (/pdf/i.test(type) || (!/^text\//i.test(type) && bytes.subarray(0, 8000).includes(0)))
-    throw new Error(`${url} is ${type || 'binary'}, not text. Download it with a command instead.`);
+async function pdfText(url: string, { bytes, cut }: Download, { scope, signal }: ToolContext): Promise<string> {
+  try {
+    if (cut)
+      throw new Error(`it is over ${MAX.pdfBytes / 2 ** 20} MiB. Download it with a command, and read the file.`);
+    const reader = await scope.tryLoad('pdf');
+    if (!reader) throw new Error('this agent lacks the pdf plugin. Download it with a command instead.');
+    return (await reader.read(bytes, signal)).text;
+  } catch (error) {
+    throw new Error(`Cannot read the PDF at ${url}: ${messageOf(error)}`, { cause: error });
+  }
+}
 
+async function pageText({ url, headers }: HttpResponse, bytes: Buffer): Promise<string> {
+  const type = headers.get('content-type') ?? '';
+  if (!/^text\//i.test(type) && bytes.subarray(0, 8000).includes(0))
+    throw new Error(`${url} is ${type || 'binary'}, not text. Download it with a command instead.`);
   const isHtml = /html/i.test(type);
   const source = decoded(bytes, type, isHtml);
-  const text = isHtml ? (await import('./markdown.ts')).markdownOf(source, url) : source;
+  return isHtml ? (await import('./markdown.ts')).markdownOf(source, url) : source;
+}
+
+async function present(response: HttpResponse, offset: number, context: ToolContext): Promise<ToolOutput> {
+  const { url, status, ok, body } = response;
+  const download = await bytesOf(body);
+  const { bytes, cut } = download;
+  const intake = context.scope.find('intake');
+  if (ok && intake?.isImage(bytes)) return { content: await intake.image(bytes) };
+  const text = await (isPdf(bytes) ? pdfText(url, download, context) : pageText(response, bytes));
   const end = offset + (ok ? MAX.characters : 1000);
   const last = cut ? '[Only the first 5 MiB were read.]' : '';
   const note = ok && text.length > end ? `[${text.length - end} more characters: offset ${end}]` : last;

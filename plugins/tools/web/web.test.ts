@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
+import { pdfOf } from '../../../test/support/pdf.ts';
 
 async function site(answer) {
   const asked = [];
@@ -82,4 +83,17 @@ test("another agent's prompt is named as ignored, and the page comes whole", asy
   const { origin } = await serving('text/plain', 'Hello');
   const { text } = await (await withWeb())(origin, { prompt: 'Summarise' });
   expect(text).toMatch(/Hello\n\[Ignored: web_fetch has no argument "prompt"/);
+});
+
+const paper = pdfOf([['Total due', '42 euros']]);
+const padded = (mib) => paper.replace('\n', `\n%${'x'.repeat(mib * 2 ** 20)}\n`);
+test.each([
+  ['a PDF', 'application/pdf', () => paper, /\[page 1 of 1\]\nTotal due\n42 euros$/],
+  ['one of 6 MiB with no type', 'application/octet-stream', () => padded(6), /42 euros$/],
+  ['one of 21 MiB', 'application/pdf', () => padded(21), /over 20 MiB. Download it/],
+  ['one that is cut short', 'application/pdf', () => paper.slice(0, 20), /Cannot read the PDF at http.*Invalid PDF/],
+  ['a page in its place', 'application/pdf', () => 'Sign in first', /Sign in first$/],
+])('%s gives its text, or the reason why not', async (_, type, body, expected) => {
+  const { origin } = await serving(type, body());
+  expect((await (await withWeb())(origin)).text).toMatch(expected);
 });

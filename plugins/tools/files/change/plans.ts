@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { MASK } from 'tenon-agent/lib';
-import { explaining, isBinary, isPdf } from '../checks.ts';
+import { isPdf, MASK } from 'tenon-agent/lib';
+import { explaining, isBinary } from '../checks.ts';
 import { type Edit, type Edited, edit } from '../edit/edit.ts';
 import type { EditInput, WriteInput } from '../index.ts';
 import { assertOnlySourcesEdited, inCellSource, isNotebook, parseNotebook } from '../notebook.ts';

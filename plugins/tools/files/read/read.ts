@@ -1,7 +1,7 @@
 import { closeSync, constants, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
 import { messageOf, type ToolContext, type ToolOutput } from 'tenon-agent/kernel';
-import { encodingOf } from 'tenon-agent/lib';
-import { assertRegular, assertText, isPdf, missing } from '../checks.ts';
+import { encodingOf, isPdf } from 'tenon-agent/lib';
+import { assertRegular, assertText, missing } from '../checks.ts';
 import { isNotebook, notebookText, parseNotebook } from '../notebook.ts';
 import { seenIn, stampOf } from '../seen.ts';
 import { Page } from './page.ts';
