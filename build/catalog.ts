@@ -4,7 +4,7 @@ import type { Command, Plugin, Scope, Tool } from 'tenon-agent/kernel';
 import type { CommandMark } from 'tenon-agent/plugins/config';
 import { importSource, PLUGIN_FILES, ROOT } from './sources.ts';
 
-const MARKS: CommandMark[] = ['standalone', 'frontEnd', 'protocol', 'despiteBrokenConfig'];
+const MARKS: CommandMark[] = ['standalone', 'frontEnd', 'protocol', 'despiteBrokenConfig', 'savesConfig'];
 
 type Found = { adds: Record<string, string[]>; commands: Command[]; tools: Tool[] };
 

@@ -5,7 +5,7 @@ import type { Flags } from './flags.ts';
 
 /** The error for words that look like a command but run none. It says how to send them as a prompt. */
 export const noCommand = (words: string[], cause: string): UsageError =>
-  new UsageError(`${cause}\nTo send it as a prompt, use: ${product.name} -p ${JSON.stringify(words.join(' '))}`);
+  new UsageError(`${cause}\nTo send it as a prompt, use: ${product.command} -p ${JSON.stringify(words.join(' '))}`);
 
 /**
  * Suggests a command if the words look like a mistyped one. Sent as a prompt, they would cost money and might change
@@ -43,11 +43,11 @@ export function orAPrompt(error: unknown, words: string[], name: string): unknow
   const { code } = asMap(error);
   if (name !== words[0] && code === 'commander.excessArguments')
     return new UsageError(
-      `Those are too many arguments. Put text with spaces in quotes. See: ${product.name} ${name} --help`,
+      `Those are too many arguments. Put text with spaces in quotes. See: ${product.command} ${name} --help`,
     );
   if (name !== words[0] || words.length === 1 || (code && code !== 'commander.excessArguments')) return error;
   const cause = code
-    ? `"${name}" is a command, and those are too many arguments. See: ${product.name} ${name} --help`
+    ? `"${name}" is a command, and those are too many arguments. See: ${product.command} ${name} --help`
     : messageOf(error);
   return noCommand(words, cause);
 }

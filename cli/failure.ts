@@ -15,7 +15,7 @@ export function describeFailure(error: unknown, argv: readonly string[]): { text
   const { exitCode, code } = asMap(error);
   const wrongFlag = String(code).startsWith('commander.');
   const message = wrongFlag
-    ? `${messageOf(error).replace(/^error: /, '')}\nSee: ${product.name} --help --all`
+    ? `${messageOf(error).replace(/^error: /, '')}\nSee: ${product.command} --help --all`
     : messageOf(error);
   return { text: withStack(message, error, wantsDebug(argv)), status: wrongFlag ? 2 : Number(exitCode ?? 1) };
 }

@@ -26,9 +26,13 @@ export interface Flags {
   [other: string]: unknown;
 }
 
+const MODES = Object.entries({ text: '', json: ' for one event a line', rpc: ' for programs', acp: ' for editors' })
+  .filter(([mode]) => !product.leftOut.includes(mode))
+  .map(([mode, use]) => mode + use);
+
 /** The flags that apply to every command. */
 export const globalFlags = (): Command =>
-  parser(product.name)
+  parser(product.command)
     .option('-p, --print', 'work on one prompt, print the answer and exit')
     .option('-m, --model <provider/name>', 'the model to use')
     .option('--list-models', 'the same as the models command')
@@ -36,7 +40,7 @@ export const globalFlags = (): Command =>
     .option('-c, --continue', "go on with this workspace's last session")
     .option('--resume <id>', 'go on with that session')
     .option('--no-session', 'keep nothing on disk')
-    .option('--mode <mode>', 'text; json for one event a line; rpc for programs; acp for editors')
+    .option('--mode <mode>', MODES.join('; '))
     .option('--output-schema <file>', 'answer with JSON that fits this JSON Schema')
     .option('--tools <names>', 'use only these tools, separated by commas')
     .option('--persona <name>', 'use this persona for one run; repeat it for several', collect)

@@ -1,6 +1,7 @@
 import type { Option, Command as Parser } from 'commander';
 import type { Command, Scope } from 'tenon-agent/kernel';
 import { catalog, commandSummaries } from '../host/catalog.generated.ts';
+import { edition, product } from '../host/edition.ts';
 import { parserFor } from '../plugins/services/argv/input.ts';
 
 /** The built-ins that the short help shows, by heading. A word stands for all the commands that start with it. */
@@ -53,12 +54,27 @@ function rowFor(word: string): Row[] {
   return verbs.length > 0 ? [[`${word} …`, shown.join(', ')]] : [];
 }
 
-const usage = (name: string): string => `Usage: ${name} [flags] [prompt | command]
+const has = (command: string): boolean => !product.leftOut.includes(command);
 
-  ${name}${' '.repeat(27)}(talk; see /help there)
-  ${name} "fix the failing test"
-  git diff | ${name} "review this"
-`;
+function usage(name: string): string {
+  const examples = [
+    has('chat') && `${name}${' '.repeat(27)}(talk; see /help there)`,
+    ...(catalog.shell
+      ? [`${name} "fix the failing test"`, `git diff | ${name} "review this"`]
+      : [`${name} "your prompt"`]),
+  ];
+  return `Usage: ${name} [flags] [prompt | command]\n\n  ${examples.filter(Boolean).join('\n  ')}\n`;
+}
+
+/** The flags that work in this build. A trimmed one has no presets, and reads no config. */
+function flagsOf({ options }: Parser): Option[] {
+  const lacking = [
+    ...(edition.baseLayers ? ['--code', '--general', '--config', '--isolated'] : []),
+    !has('models') && '--list-models',
+    !catalog.personas && '--persona',
+  ];
+  return options.filter(({ long = '' }) => !lacking.includes(long));
+}
 
 /** The everyday commands and flags, and all those of the user's own plugins. */
 export function shortHelp(program: Parser, scope: Scope | undefined): string {
@@ -71,7 +87,7 @@ export function shortHelp(program: Parser, scope: Scope | undefined): string {
   const own = [...trimmedIn, ...Object.values(scope?.get('loader').external() ?? {})].flatMap(({ flags = {} }) =>
     Object.values(flags),
   );
-  const flags = program.options.filter(
+  const flags = flagsOf(program).filter(
     ({ long = '', flags }) => EVERYDAY_FLAGS.includes(long) || own.some(([spelling]) => spelling === flags),
   );
   const name = program.name();
@@ -83,7 +99,7 @@ export const fullHelp = (program: Parser, scope: Scope | undefined): string =>
   [
     usage(program.name()),
     print([['Commands', everyCommand(scope)]]),
-    print([['Flags', program.options.map(flagRow)]]),
+    print([['Flags', flagsOf(program).map(flagRow)]]),
   ].join('\n');
 
 /** The commands that start with `word`. */

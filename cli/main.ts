@@ -37,6 +37,8 @@ function readLine(argv: string[], others: Record<string, Plugin>): CommandLine {
     operands.unshift('models');
     flags.print = false;
   }
+  if (flags.mode && product.leftOut.includes(flags.mode))
+    throw new UsageError(`--mode ${flags.mode} is left out of this build. See: ${product.command} --help --all`);
   if (flags.mode && commandsWith('protocol').includes(flags.mode)) {
     if (operands.length > 0)
       throw new UsageError(`--mode ${flags.mode} takes its prompts on stdin. Leave out: ${operands.join(' ')}`);
@@ -130,7 +132,7 @@ async function dispatch(line: CommandLine, scope: Scope, signal: AbortSignal): P
   const name = named ?? (wantsChat(line) ? 'chat' : 'run');
   const command = await scope.commands.load(name);
   if (!command && product.leftOut.includes(name))
-    throw new UsageError(`"${name}" is left out of this build. See: ${product.name} --help`);
+    throw new UsageError(`"${name}" is left out of this build. See: ${product.command} --help`);
   if (!command) throw new UsageError(`The config removes the plugin that has the "${name}" command.`);
   if (flags.help) {
     process.stdout.write((await import('./help.ts')).commandHelp(command, program, scope));

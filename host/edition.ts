@@ -3,9 +3,10 @@ import manifest from '../package.json' with { type: 'json' };
 import { catalog } from './catalog.generated.ts';
 import { presets } from './presets.ts';
 
-/** The command's name and version, and the built-in commands that this build lacks. */
-export const product: { name: string; version: string; leftOut: readonly string[] } = {
+/** The product's name and version, what is typed to run it, and the built-in commands that this build lacks. */
+export const product: { name: string; command: string; version: string; leftOut: readonly string[] } = {
   name: 'tenon',
+  command: 'tenon',
   version: manifest.version,
   leftOut: [],
 };

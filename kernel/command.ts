@@ -19,6 +19,8 @@ export interface Command<Input = unknown, Data = unknown> {
   standalone?: boolean;
   /** A built-in that finds or repairs faults in the config, and so starts without it if it does not load. */
   despiteBrokenConfig?: boolean;
+  /** A built-in that changes a config file. A trimmed build has none, and so does not offer it. */
+  savesConfig?: boolean;
   /** It starts a front end, so only the command line runs it. It is no slash command, and cannot be called remotely. */
   frontEnd?: boolean;
   /** It speaks a protocol on stdin and stdout, through the `channel` service. All other output goes to stderr. */

@@ -111,12 +111,10 @@ export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[
 export const isAboutAttachment = (message: string): boolean => /^(Cannot attach|An attachment)/.test(message);
 
 /**
- * The paths that an instruction file imports with `@path`. What looks like an import inside code is passed over.
+ * Whether bytes start as a PDF does.
  *
  * @example
- * importedPaths('See @docs/a.md, not `@b.md`'); // ['docs/a.md']
+ * isPdf(Buffer.from('%PDF-1.7')); // true
  */
-export const importedPaths = (markdown: string): string[] =>
-  [...markdown.matchAll(/```[\s\S]*?```|`[^`\n]*`|(?<=^|\s)@(\S{0,255}[^\s.,;:!?)])/g)].flatMap(
-    ([, path]) => path ?? [],
-  );
+export const isPdf = (bytes: Buffer): boolean =>
+  /^\s*%PDF-\d/.test(bytes.toString('latin1', 0, 1024).replace(/^\xef\xbb\xbf/, ''));

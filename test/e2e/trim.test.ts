@@ -36,7 +36,7 @@ test('minimal does the job, and holds nothing of what is left out', async () => 
   const project = await testProject({
     files: {
       'tenon.config.yaml':
-        'extends: minimal\nmodel: openai/mock\nplugins: { permissions: { deny: ["write(**/*.{lock,pem})"] } }',
+        'extends: minimal\nmodel: openai/mock\nplugins: { auth: false, permissions: { deny: ["write(**/*.{lock,pem})"] } }',
     },
     script: [
       call('write', { path: 'a.txt', content: 'one' }),
@@ -82,6 +82,14 @@ test('minimal does the job, and holds nothing of what is left out', async () => 
     expect(text.includes(part), part).toBe(false);
   expect(await node([file, '-m', 'anthropic/claude', 'go'])).toMatchObject({ code: 2 });
   expect((await node([file, '--config', 's.json', 'go'])).stderr).toContain('reads no config files');
+
+  const { stdout: help } = await node([file, '--help', '--all']);
+  expect(help).toMatch(/^Usage: node agent\.mjs .*permissions list/s);
+  expect(help).not.toMatch(/tenon|talk;|permissions allow|--config|--persona|--list-models|rpc/);
+  expect((await node([file])).stderr).toMatch(/^agent\.mjs: There is no prompt\. Try: node agent\.mjs "(?!.*tenon)/);
+  expect((await node([file, 'go'], { OPENAI_API_KEY: '', OPENAI_BASE_URL: '' })).stderr).toMatch(
+    /Set OPENAI_API_KEY\.\n/,
+  );
 });
 
 test('the guide: a plugin and a skill travel along, and variables are read when it runs', async () => {

@@ -138,14 +138,19 @@ export class Assets implements Embedded {
 }
 
 /** Every file that the agent would find here, but for the parts in `without`. */
-export async function assetsOf(scope: Scope, { plugins, personas }: TrimContents, without: Part[]): Promise<Assets> {
+export async function assetsOf(
+  scope: Scope,
+  { plugins, personas }: TrimContents,
+  without: Part[],
+  signal: AbortSignal,
+): Promise<Assets> {
   const assets = new Assets(scope);
   const readerOf = (part: Part) =>
     without.includes(part) ? undefined : plugins.find(({ key }) => key === READERS[part]);
   const found: FoundFile[] = [];
   for (const part of Object.keys(READERS) as Part[]) {
     const reader = readerOf(part);
-    if (reader && part !== 'skills') found.push(...(await filesOf(scope, part, asMap(reader.options))));
+    if (reader && part !== 'skills') found.push(...(await filesOf(scope, part, asMap(reader.options), signal)));
   }
   await assets.addFound(found);
   if (readerOf('skills')) await assets.addSkills();

@@ -45,7 +45,7 @@ function linking(sources: Record<string, string>, parts: string, needs: Set<stri
 function renaming(parts: string, name: string, commands: string[]): Plugin {
   // Whoever builds it again still does that with Tenon.
   const words = new Set(commands.map((command) => command.replace(/ .*/, '')).filter((word) => word !== 'trim'));
-  const mention = new RegExp(`(?<![\\w./@-])tenon(?= (-|(${[...words].join('|')})\\b))`, 'g');
+  const mention = new RegExp(`(?<![\\w./@-])tenon(?= ([-"]|(${[...words].join('|')})\\b))`, 'g');
   return {
     name: 'tenon name',
     transform: (code, id) => (name !== 'tenon' && id.startsWith(parts) ? code.replace(mention, name) : undefined),
@@ -73,7 +73,7 @@ export async function bundle(
     platform: 'node',
     write: false,
     transform: { target: 'node20.19' },
-    plugins: [linking(sources, parts, needs), renaming(parts, plan.product.name, Object.keys(commandSummaries))],
+    plugins: [linking(sources, parts, needs), renaming(parts, plan.product.command, Object.keys(commandSummaries))],
     onLog(_, { code, exporter }) {
       if (code === 'UNRESOLVED_IMPORT' && exporter) needs.add(exporter);
     },

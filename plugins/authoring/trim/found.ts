@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { type Scope, UsageError } from 'tenon-agent/kernel';
-import { asMap, contains, importedPaths, isFile, parseData } from 'tenon-agent/lib';
+import { asMap, contains, isFile, parseData } from 'tenon-agent/lib';
 import type { ResourceFile, ResourceKind } from 'tenon-agent/plugins/resources';
 import { valuesIn } from './contents.ts';
 import type { Part } from './index.ts';
@@ -65,31 +65,29 @@ function ofKind(scope: Scope, kind: ResourceKind & Part): FoundFile[] {
 }
 
 /** Instruction files, with the files that they import. */
-async function instructions(scope: Scope, { directive }: Record<string, unknown>): Promise<FoundFile[]> {
+async function instructions(
+  scope: Scope,
+  { directive }: Record<string, unknown>,
+  signal: AbortSignal,
+): Promise<FoundFile[]> {
   const bases = basesOf(scope);
   const given = directive ?? named(scope, 'instructions', bases, () => DIRECTIVES)[0]?.name;
   if (given) throw refusal('instructions', `The directive ${given} cannot be built in. Move its text to AGENTS.md.`);
   const standing = ({ path }: ResourceFile): string[] =>
     existsSync(path) ? readdirSync(path).filter((name) => STANDING.test(name)) : [];
   const found = [...named(scope, 'instructions', bases, standing), ...ofKind(scope, 'instructions')];
-  for (const { file, base } of found) {
-    const text = /\.md$/i.test(file.path) ? await scope.get('resources').read(scope, file) : '';
-    for (const mention of importedPaths(text)) {
-      const path = resolve(
-        dirname(file.path),
-        mention.replace(/^~(?=\/)/, () => scope.get('settings').userHome),
-      );
-      if (!isFile(path) || found.some((one) => one.file.path === path)) continue;
-      if (
-        !contains(base, path) ||
-        isAbsolute(mention) ||
-        mention.startsWith('~') ||
-        scope.find('policy')?.unreadable(path, scope)
-      )
-        throw refusal(
-          'instructions',
-          `${file.path} imports @${mention}, which cannot be built in. Copy in what it needs.`,
-        );
+  const resources = scope.get('resources');
+  for (const { file, base } of found.filter(({ file }) => /\.md$/i.test(file.path))) {
+    const text = await resources.read(scope, file);
+    for (const { path, from, mention } of await resources.imports(
+      scope,
+      { ...file, text },
+      new Set([file.path]),
+      signal,
+    )) {
+      if (found.some((one) => one.file.path === path)) continue;
+      if (!contains(base, path) || isAbsolute(mention) || mention.startsWith('~'))
+        throw refusal('instructions', `${from} imports @${mention}, which cannot be built in. Copy in what it needs.`);
       found.push({ part: 'instructions', name: relative(base, path), file: { ...file, path }, base });
     }
   }
@@ -145,12 +143,13 @@ export async function filesOf(
   scope: Scope,
   part: Exclude<Part, 'skills'>,
   options: Record<string, unknown>,
+  signal: AbortSignal,
 ): Promise<FoundFile[]> {
   const [{ home }, { root }] = [scope.get('state'), scope.get('settings')];
   const claude = ['.claude/settings.json', '.claude/settings.local.json'];
   switch (part) {
     case 'instructions':
-      return instructions(scope, options);
+      return instructions(scope, options, signal);
     case 'hooks':
       return declaring(scope, part, ({ path, level }) => {
         if (level !== 'home') return ['.tenon/hooks.json', ...claude];

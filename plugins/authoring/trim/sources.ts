@@ -9,7 +9,7 @@ export interface TrimPlan {
   assets: Embedded;
   /** The plugins among the assets: their real paths, by their embedded ones. */
   modules: Record<string, string>;
-  product: { name: string; version: string };
+  product: { name: string; command: string; version: string };
   format: 'esm' | 'cjs';
 }
 
@@ -72,10 +72,12 @@ function edition(
   ];
   const commands = plugins.flatMap(({ key, builtIn }) => (builtIn && catalog[key]?.adds.commands) || []);
   const leftOut = Object.keys(index.commandSummaries).filter((name) => !commands.includes(name));
+  const saving = Object.values(catalog).flatMap(({ marked }) => marked?.savesConfig ?? []);
+  const offered = commands.filter((name) => !saving.includes(name));
   return `import { embeddedFiles } from ${literal(join(parts, 'unpack.js'))};
 const exportOf = (module) => module.default?.default ?? module.default ?? module;
 export const catalog = { ${entries.join(',\n')} };
-export const commandSummaries = ${literal(pick(index.commandSummaries, commands))};
+export const commandSummaries = ${literal(pick(index.commandSummaries, offered))};
 export const product = ${literal({ ...product, leftOut })};
 export const edition = { catalog, presets: {}, modules: async () => ({ ${loaders.join(',')} }), baseLayers: ${literal(baseLayers)} };`;
 }

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { type Scope, UsageError } from 'tenon-agent/kernel';
 import { writeAtomically } from 'tenon-agent/lib';
 import { assetsOf } from './assets.ts';
@@ -19,6 +19,12 @@ function refuseToOverwrite(file: string): void {
     throw new UsageError(`${file} exists, and tenon trim did not write it. Remove it, or name another file.`);
 }
 
+/** What the build calls itself, and what is typed to run it. They go into its code, so they hold no quote or space. */
+function namesOf(file: string, bin: string | undefined): { name: string; command: string } {
+  const name = bin ?? basename(file).replace(/[^\p{L}\p{N}_.-]/gu, '?');
+  return { name, command: bin ?? `node ${name}` };
+}
+
 export async function trim(scope: Scope, request: TrimRequest, signal: AbortSignal): Promise<Trimmed> {
   const { cwd, version } = scope.get('launch');
   const out = resolve(cwd, request.out);
@@ -31,11 +37,11 @@ export async function trim(scope: Scope, request: TrimRequest, signal: AbortSign
     throw new UsageError('The file would lack what was skipped. Pass --trust, or run: tenon trust');
 
   const configured = await contentsOf(scope, signal);
-  const assets = await assetsOf(scope, configured, request.without ?? []);
+  const assets = await assetsOf(scope, configured, request.without ?? [], signal);
   const { modules, ...wants } = await wantsOf(scope, configured, assets);
   const contents = await contentsOf(scope, signal, wants);
   refuseWrittenKeys(scope, contents.plugins);
-  const product = { name: asPackage?.bin ?? 'tenon', version: asPackage?.version ?? version };
+  const product = { ...namesOf(file, asPackage?.bin), version: asPackage?.version ?? version };
   const format = /\.cjs$/i.test(file) ? 'cjs' : 'esm';
   const { code, needs } = await bundle(scope, { contents, assets, modules, product, format }, signal);
   refuseKeysIn(scope, code);

@@ -3,7 +3,6 @@ import { messageOf, type Scope } from 'tenon-agent/kernel';
 import { contains } from 'tenon-agent/lib';
 import type { Note } from 'tenon-agent/plugins/loop';
 import type { Condition, ResourceFile, TurnContext } from 'tenon-agent/plugins/resources';
-import { withImports } from './imports.ts';
 import { filesAbove, standingFiles } from './sources.ts';
 
 export const PREFIX = 'instructions:';
@@ -87,7 +86,10 @@ export class Instructions {
     try {
       const own = (body ?? (await resources.read(scope, file))).trim();
       if (!own) return;
-      const whole = await withImports(scope, file, own, this.#files, this.#signal);
+      const imported = own.includes('@')
+        ? await resources.imports(scope, { ...file, text: own }, this.#files, this.#signal)
+        : [];
+      const whole = [own, ...imported.map(({ text }) => text)].join('\n\n');
       const limit = Math.min(MAX.each, this.#room);
       let text = whole.slice(0, limit);
       this.#room -= text.length;

@@ -69,7 +69,7 @@ export interface Settings extends AgentKeys {
 }
 
 /** The keys of a command that must be known before its plugin is imported. */
-export type CommandMark = 'standalone' | 'frontEnd' | 'protocol' | 'despiteBrokenConfig';
+export type CommandMark = 'standalone' | 'frontEnd' | 'protocol' | 'despiteBrokenConfig' | 'savesConfig';
 
 /** What is known of a built-in plugin without importing it. */
 export interface CatalogEntry extends Declarations {

@@ -40,6 +40,7 @@ export function addCommands(scope: Scope, options: JevOptions, choose: (chosen: 
   scope.commands.add({
     name: 'jev set',
     description: 'Choose the decision model, for all your sessions',
+    savesConfig: true,
     input: z.object({
       model: z._default(z.string(), DEFAULT_MODEL),
       baseUrl: z.optional(z.url({ protocol: /^https?$/ }).check(z.describe("the System One host's address"))),
@@ -66,6 +67,7 @@ export function addCommands(scope: Scope, options: JevOptions, choose: (chosen: 
   scope.commands.add({
     name: 'jev reset',
     description: 'Forget the decision model',
+    savesConfig: true,
     async run(_, { scope }) {
       const file = await scope.get('config').save('user', ['plugins', 'jev'], () => undefined);
       choose({ model: undefined, baseUrl: undefined });

@@ -120,6 +120,7 @@ export default definePlugin({
     scope.commands.add({
       name: 'skill disable',
       description: 'Turn a skill off, without removing it',
+      savesConfig: true,
       input: z.object({ name: z.string(), project: z.optional(z.boolean().check(z.describe('in this project only'))) }),
       args: ['name'],
       run: async ({ name, project }, { scope }) =>
@@ -129,6 +130,7 @@ export default definePlugin({
     scope.commands.add({
       name: 'skill enable',
       description: 'Turn a skill on again',
+      savesConfig: true,
       input: z.object({
         name: z.string(),
         project: z.optional(z.boolean().check(z.describe('not needed: both configs are changed'))),

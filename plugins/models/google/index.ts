@@ -25,6 +25,7 @@ export default definePlugin({
   ),
   needs: ['models', 'settings'],
   needsLater: ['aiSdk'],
+  uses: ['credentials'],
   setup(scope, options) {
     function endpointOf(caller: Scope) {
       const baseUrl = caller.get('settings').env.GOOGLE_GENERATIVE_AI_BASE_URL || options.baseUrl || OWN_URL;
@@ -39,8 +40,10 @@ export default definePlugin({
         const endpoint = endpointOf(caller);
         const given = caller.get('settings').env.GEMINI_API_KEY?.trim() || endpoint.apiKey;
         const apiKey = (await caller.get('models').credential(caller, { ...endpoint, apiKey: given }))?.key;
-        if (!apiKey)
-          throw new UsageError('There is no API key for google. Set GEMINI_API_KEY, or run: tenon login google');
+        if (!apiKey) {
+          const orLogIn = caller.find('credentials') ? ', or run: tenon login google' : '.';
+          throw new UsageError(`There is no API key for google. Set GEMINI_API_KEY${orLogIn}`);
+        }
         const settings = { ...options.settings, apiKey, baseURL: endpoint.baseUrl };
         const providerOptions = { google: options.providerOptions ?? {} };
         return (await caller.load('aiSdk')).stream(caller, { from: PACKAGE, settings, providerOptions }, request);

@@ -21,8 +21,10 @@ function urlOf({ provider, baseUrl }: Endpoint, path: string): URL {
 async function credentialFor(scope: Scope, endpoint: Endpoint): Promise<Credential | undefined> {
   const { provider, keyVariable, needsKey } = endpoint;
   const credential = await scope.get('models').credential(scope, endpoint);
-  if (!credential && needsKey)
-    throw new UsageError(`There is no API key for ${provider}. Set ${keyVariable}, or run: tenon login ${provider}`);
+  if (!credential && needsKey) {
+    const orLogIn = scope.find('credentials') ? `, or run: tenon login ${provider}` : '.';
+    throw new UsageError(`There is no API key for ${provider}. Set ${keyVariable}${orLogIn}`);
+  }
   if (credential && /[^\x20-\x7e]/.test(credential.key))
     throw new UsageError(`The API key for ${provider} holds a character that no key has. Copy it again.`);
   return credential;

@@ -13,6 +13,7 @@ export default definePlugin({
   name: 'wire',
   tenants: true,
   needs: ['http', 'models', 'settings'],
+  uses: ['credentials'],
   provides: ['wire'],
   setup(scope) {
     const kept = new Map<string, { answer: Promise<unknown>; until: number }>();

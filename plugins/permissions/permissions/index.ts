@@ -48,6 +48,7 @@ function addCommands(scope: Scope, store: RuleStore): void {
       description: `Add a rule to the project's ${list} list, or with --global to your own`,
       input: z.object({ rule, global: z.optional(z.boolean()) }),
       args: ['rule'],
+      savesConfig: true,
       run: async ({ rule, global }, { scope }) =>
         (await manage()).addRule(store, scope, list, rule, global ? 'user' : 'project'),
       show: (found) => lines(found, 'Added: '),
@@ -58,6 +59,7 @@ function addCommands(scope: Scope, store: RuleStore): void {
     description: 'Remove a permission rule',
     input: z.object({ rule }),
     args: ['rule'],
+    savesConfig: true,
     run: async ({ rule }, { scope }) => (await manage()).removeRule(store, scope, rule),
     show: (found) => lines(found, 'Removed: '),
   });

@@ -41,6 +41,7 @@ export default definePlugin({
       turnContext,
       meets,
       withdrawing,
+      imports: async (...args) => (await import('./imports.ts')).imports(...args),
       shipped: async (kind) => (await import('./shipped.ts')).shipped(kind),
       programFor: async (file) => (await import('./program.ts')).programFor(file),
       parse: async (text) => (await import('./markdown.ts')).parse(text),

@@ -102,6 +102,16 @@ export interface Resources {
   fields(data: Record<string, unknown>): FrontMatterFields;
   /** Reads the file at `path`, which `from` mentions, as a tool call that asks nobody. Throws if it is refused. */
   include(scope: Scope, from: ResourceFile, path: string, signal: AbortSignal): Promise<Part[]>;
+  /**
+   * The files that a text imports with `@path`, and those that they import, apart from those in `seen`, which it adds
+   * to. One that `include` refuses, or that is past a limit, is reported and skipped.
+   */
+  imports(
+    scope: Scope,
+    from: ResourceFile & { text: string },
+    seen: Set<string>,
+    signal: AbortSignal,
+  ): Promise<ImportedFile[]>;
   /** The words that run a script, going by its extension. Any other file runs by its own first line. */
   programFor(file: string): Promise<[string, ...string[]]>;
   /**
@@ -147,3 +157,6 @@ declare module 'tenon-agent/kernel' {
     roots: ResourceRoot;
   }
 }
+
+/** A file that the one at the path `from` imports as `@mention`. */
+export type ImportedFile = { path: string; text: string; from: string; mention: string };

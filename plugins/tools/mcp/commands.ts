@@ -31,6 +31,7 @@ export function addCommands({ commands }: Scope, found: (scope: Scope) => Promis
   commands.add({
     name: 'mcp add',
     description: 'Add an MCP server',
+    savesConfig: true,
     input: adding,
     args: ['name', 'target'],
     run: async (input, { scope }) => (await manage(scope)).add(scope, input),
@@ -39,6 +40,7 @@ export function addCommands({ commands }: Scope, found: (scope: Scope) => Promis
   commands.add({
     name: 'mcp remove',
     description: 'Remove an MCP server',
+    savesConfig: true,
     input: named,
     args: ['name'],
     run: async ({ name }, { scope }) => (await manage(scope)).remove(scope, name),
