@@ -14,6 +14,24 @@ export CLOUDSDK_CORE_PROJECT=$project CLOUDSDK_CORE_DISABLE_PROMPTS=1
 exists() { gcloud "$@" >/dev/null 2>&1; }
 secret_for() { tr 'A-Z_' 'a-z-' <<<"$service-$1"; }
 
+# Cloud Run replaces an instance whenever it likes, and the disk goes with it. So nothing is made until each thing on
+# that disk has a place that lasts, or MAY_LOSE names it.
+refused=
+require() {
+  [[ ,${MAY_LOSE:-}, == *,$1,* ]] && return
+  echo "Cloud Run would lose $1 whenever it replaces an instance. $2, or accept that by listing $1 in MAY_LOSE." >&2
+  refused=yes
+}
+[[ -n ${DATABASE_URL:-} ]] || exists secrets describe "$(secret_for DATABASE_URL)" ||
+  require turns 'Set DATABASE_URL to a PostgreSQL database'
+deployed=$(gcloud run services describe "$service" --region="$region" --format=yaml 2>/dev/null || true)
+[[ "${*:3} $deployed" =~ (mount-path=|mountPath:\ )/data/?($|[,[:space:]]) ]] ||
+  require files 'Mount an NFS share at /data'
+if [[ -n $refused ]]; then
+  echo 'Nothing was deployed. See docs/deploy.md.' >&2
+  exit 2
+fi
+
 # A new service account takes a while to be known everywhere.
 grant() {
   for _ in 1 2 3 4 5 6; do
@@ -78,4 +96,3 @@ gcloud run deploy "$service" --source=. --region="$region" --service-account="$a
   --update-secrets="$(IFS=,; echo "${secrets[*]}")" "${flags[@]}" "${@:3}"
 
 echo "Its token: gcloud secrets versions access latest --project=$project --secret=$(secret_for TENON_TOKEN)"
-echo "Sessions are kept. Files in workspaces last only as long as an instance, unless you mount a volume at /data."
