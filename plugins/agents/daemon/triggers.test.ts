@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -70,32 +70,87 @@ test.each([
   await expect((await testGoals({ plugins: { daemon: { triggers: { t } } } })).drain()).rejects.toThrow(cause);
 });
 
-test('changes are gathered into one goal, which its own writes do not set off again', async () => {
-  const calls = [
-    { name: 'write', input: { path: 'src/made.ts', content: 'x' } },
-    {
-      name: 'bash',
-      input: { command: 'node -e "fs.writeFileSync(`src/a.ts`, `y`); fs.rmSync(`src/b.ts`)"'.replaceAll('`', "'") },
-    },
-  ];
-  const { board, serve, cwd } = await testGoals({
+/** A daemon that watches `src`. Each of its goals makes these calls, and then answers. */
+async function watching(calls: (goal: number) => object[], trigger = {}) {
+  let begun = 0;
+  const step = ({ messages }) => {
+    const made = messages.some(({ type }) => type === 'tool') ? [] : calls(++begun);
+    return made.length > 0 ? { calls: made } : 'ok';
+  };
+  const made = await testGoals({
     extends: 'minimal',
-    approve: () => true,
+    plugins: {
+      permissions: { allow: ['bash'] },
+      daemon: { triggers: { lint: { watch: ['./src/**/*.ts', '!**/skip.ts'], debounce: 0.1, ...trigger } } },
+    },
     files: { 'src/a.ts': '', 'src/old.ts': '' },
-    script: [{ calls }, 'ok', 'ok'],
-    plugins: { daemon: { triggers: { lint: { watch: ['./src/**/*.ts', '!**/skip.ts'], debounce: 0.2 } } } },
+    script: Array(20).fill(step),
   });
-  await serve();
-  for (const name of ['a.ts', 'b.ts', 'c.md', 'skip.ts']) writeFileSync(join(cwd, 'src', name), 'x');
+  const goals = async () => (await made.board.list(9)).sort((a, b) => a.id - b.id);
+  return {
+    ...made,
+    stop: await made.serve(),
+    goals,
+    save: (name: string, text = 'by hand') => writeFileSync(join(made.cwd, 'src', name), text),
+    /** Waits until the goals have ended, and have been told of these files. */
+    told: (...files: string[]) =>
+      expect
+        .poll(goals, PATIENT)
+        .toMatchObject(files.map((names) => ({ status: 'completed', event: `These files changed:\n${names}` }))),
+  };
+}
+const node = (code: string) => ({ name: 'bash', input: { command: `node -e "${code}"` } });
+
+test('changes are gathered into one goal, which its file tools do not set off again', async () => {
+  const write = { name: 'write', input: { path: 'src/made.ts', content: 'x' } };
+  const { save, told, cwd } = await watching((goal) => (goal === 1 ? [write] : []), { debounce: 0.3 });
+  for (const name of ['a.ts', 'b.ts', 'c.md', 'skip.ts']) save(name);
   rmSync(join(cwd, 'src/old.ts'));
+  const first = 'src/a.ts\nsrc/b.ts\nsrc/old.ts';
+  await told(first);
+  save('b.ts', 'again');
+  await told(first, 'src/b.ts');
+  save('made.ts');
+  await told(first, 'src/b.ts', 'src/made.ts');
+});
+
+test('an edit that is made while a program runs gets a goal', async () => {
+  const waits = node("fs.writeFileSync('up', ''); while (!fs.existsSync('src/b.ts'));");
+  const { save, told, cwd } = await watching((goal) => (goal === 1 ? [waits] : []));
+  save('a.ts');
+  await expect.poll(() => existsSync(join(cwd, 'up')), PATIENT).toBe(true);
+  save('b.ts');
+  await told('src/a.ts', 'src/b.ts');
+});
+
+test('a program that writes the same each time is followed once', async () => {
+  const { save, told } = await watching(() => [node("fs.writeFileSync('src/out.ts', 'same')")]);
+  save('a.ts');
+  await told('src/a.ts', 'src/out.ts');
+  await sleep(300);
+  save('b.ts');
+  await told('src/a.ts', 'src/out.ts', 'src/b.ts');
+});
+
+test('a trigger that sets itself off stops, says so, and keeps the files for the next change', async () => {
+  const stamps = (goal) => (goal < 5 ? [{ name: 'bash', input: { command: `echo > src/${goal}.ts` } }] : []);
+  const { save, told, command } = await watching(stamps);
+  save('a.ts');
   await expect
-    .poll(() => board.list(9), PATIENT)
-    .toMatchObject([{ status: 'completed', event: 'These files changed:\nsrc/a.ts\nsrc/b.ts\nsrc/old.ts' }]);
-  await sleep(100);
-  writeFileSync(join(cwd, 'src/made.ts'), 'by hand');
-  await expect
-    .poll(() => board.list(9), PATIENT)
-    .toMatchObject([{ status: 'completed', event: 'These files changed:\nsrc/made.ts' }, {}]);
+    .poll(async () => JSON.stringify(await command('daemon logs')), PATIENT)
+    .toContain('wait for your next change: src/4.ts.');
+  const chain = ['src/a.ts', 'src/1.ts', 'src/2.ts', 'src/3.ts'];
+  await told(...chain);
+  save('b.ts');
+  await told(...chain, 'src/4.ts\nsrc/b.ts');
+});
+
+test('changes that wait when the daemon stops are kept as a goal', async () => {
+  const { save, stop, goals } = await watching(() => [], { debounce: 60 });
+  save('a.ts');
+  await sleep(300);
+  await stop();
+  expect(await goals()).toMatchObject([{ status: 'active', event: 'These files changed:\nsrc/a.ts' }]);
 });
 
 test('a webhook needs its secret, on loopback, and a delivery counts once', async () => {

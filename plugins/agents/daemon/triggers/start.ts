@@ -1,7 +1,6 @@
 import type { Scope } from 'tenon-agent/kernel';
 import type { Daemon } from '../types.ts';
 import { schedule } from './cron.ts';
-import { type IsOwnWrite, ownWrites } from './own-writes.ts';
 import { readTriggers } from './read.ts';
 
 /** The running triggers of a daemon. With `untilIdle`, only missed cron times are fired. */
@@ -12,7 +11,6 @@ export class Triggers {
   readonly #untilIdle: boolean;
   readonly #signal: AbortSignal;
   #scope: Scope | undefined;
-  #isOwnWrite: IsOwnWrite | undefined;
   #followed: string | undefined;
 
   constructor(daemon: Daemon, untilIdle: boolean, signal: AbortSignal) {
@@ -40,11 +38,7 @@ export class Triggers {
     for (const trigger of triggers) await schedule(daemon, trigger, signal);
     if (this.#untilIdle) return true;
     const watching = triggers.filter(({ watch }) => watch);
-    if (watching.length > 0) {
-      // Tasks run under the daemon's own scope, so their writes are seen there.
-      this.#isOwnWrite ??= ownWrites(this.#daemon.scope);
-      await (await import('./files.ts')).watchFiles(daemon, watching, this.#isOwnWrite);
-    }
+    if (watching.length > 0) await (await import('./files.ts')).watchFiles(daemon, watching, this.#daemon.scope);
     const hooked = triggers.filter(({ webhook }) => webhook);
     this.webhooks = hooked.length > 0 ? await (await import('./webhooks.ts')).receive(daemon, hooked) : undefined;
     return true;
