@@ -28,7 +28,9 @@ test('the reference has every flag', async () => {
 });
 
 test('every option has a meaning; if not, put a doc comment on it', async () => {
-  expect((await reference()).split('\n').filter((line) => line.endsWith('|  |'))).toEqual([]);
+  const tables = (await reference()).split('\n\n').filter((part) => part.startsWith('| Option |'));
+  const rows = tables.flatMap((table) => table.split('\n').slice(2));
+  expect(rows.filter((row) => !row.endsWith('. |'))).toEqual([]);
 });
 
 test('docs/reference.md is up to date; if not, run: npm run reference', async () => {

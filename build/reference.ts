@@ -23,8 +23,13 @@ of its commands, flags or providers is used. \`npm run reference\` writes this p
 const code = (text: string): string => `\`${text}\``;
 const row = (cells: string[]): string =>
   `| ${cells.map((cell) => cell.replaceAll('|', '\\|').replace(/\s+/g, ' ')).join(' | ')} |`;
-const table = (head: string[], rows: string[][]): string[] =>
-  rows.length > 0 ? [[row(head), `|${head.map(() => '-|').join('')}`, ...rows.map(row)].join('\n')] : [];
+
+/** Leaves out a column that would be empty, and the whole table if it has no rows. */
+function table(head: string[], rows: string[][]): string[] {
+  const used = (cells: string[]): string[] => cells.filter((_, column) => rows.some((one) => one[column]));
+  const [titles = '', ...lines] = [head, ...rows].map((cells) => row(used(cells)));
+  return rows.length > 0 ? [[titles, `|${'-|'.repeat(used(head).length)}`, ...lines].join('\n')] : [];
+}
 
 /** The first sentence of the comment on a plugin's default export. */
 export function descriptionIn(file: string): string {

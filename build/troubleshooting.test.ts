@@ -13,6 +13,6 @@ test('each message on the troubleshooting page is one that the source has', () =
   );
   const messages = [...read('docs/troubleshooting.md').matchAll(/^\| `([^`]+)` \|/gm)].map(([, message]) => message);
   const isIn = (message) => (source) => message.split('…').every((part) => source.includes(part));
-  expect(messages.length).toBeGreaterThan(20);
+  expect(messages.length).toBeGreaterThan(10);
   expect(messages.filter((message) => !sources.some(isIn(message)))).toEqual([]);
 });

@@ -20,7 +20,7 @@ export interface Services {
   loader: Loader;
   /** Provided in a session's scope while a run is in progress. */
   runOptions: RunOptions;
-  /** What `scope.redact` calls. The `permissions` plugin provides it. */
+  /** What `scope.redact` calls to mask secrets. */
   redactor: <Value>(value: Value, scope: Scope) => Value;
 }
 

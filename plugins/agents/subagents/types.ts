@@ -117,8 +117,8 @@ declare module 'tenon-agent/kernel' {
   interface Services {
     subagents: Subagents;
     /**
-     * Provided to a reader that is made ready while it is in line. Its `input`, `start`, `context` and `toolList` hooks
-     * may run before this resolves, so a tap that starts something should await it.
+     * Resolves when a sub-agent that only reads may start. Its `input`, `start`, `context` and `toolList` hooks may run
+     * while it still waits in line, so a tap that starts something should await this first.
      */
     slot: Promise<unknown>;
   }

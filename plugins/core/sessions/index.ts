@@ -78,7 +78,7 @@ declare module 'tenon-agent/kernel' {
     session: Session;
     /**
      * Provided to sub-agents. `depth` is 1 for those of the user's own session, and `agent` is the kind. One that is
-     * `confined` only reads, or has a claim. `place` is the root that a placement gave it or its parent.
+     * `confined` only reads, or may change only some files. `place` is its root, if a placement gave it or its parent one.
      */
     delegation: { depth: number; agent: string; confined: boolean; place?: string };
   }

@@ -13,7 +13,7 @@ export type { ClaudeLimits };
 
 declare module 'tenon-agent/kernel' {
   interface Services {
-    /** For a provider that reaches Claude in another way. `hasThought`: its signed reasoning is in the history. */
+    /** Claude's limits, for other providers. `hasThought` says whether its signed reasoning is in the history. */
     claude: { limits(model: Model, hasThought: () => boolean): ClaudeLimits };
   }
 }

@@ -90,7 +90,7 @@ declare module 'tenon-agent/kernel' {
     /** It is there only when every command is confined. */
     sandbox: Confinement;
     defaultSandbox: DefaultSandbox;
-    /** A scope's `Shell.outputFolders`, once it has a shell. Until then, those of the session above it. */
+    /** The folders that hold commands' long output. A scope that has no shell yet sees those of the session above it. */
     outputFolders: readonly string[];
   }
 
