@@ -1,8 +1,10 @@
 // Small stateless helpers that several plugins need. A plugin of your own imports them from `tenon-agent/lib`.
+export * from './amend.ts';
 export * from './coerce.ts';
 export * from './data.ts';
 export * from './effects.ts';
 export * from './files.ts';
+export * from './headers.ts';
 export * from './installed.ts';
 export * from './mask.ts';
 export * from './names.ts';
@@ -16,5 +18,6 @@ export * from './source-lines.ts';
 export * from './spelling.ts';
 export * from './status.ts';
 export * from './text.ts';
+export * from './timers.ts';
 export * from './values.ts';
 export * from './waiting.ts';

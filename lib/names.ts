@@ -43,7 +43,7 @@ export function matchesName(pattern: string, name: string): boolean {
  * @example
  * shellWord('auth0|ann'); // "'auth0|ann'"
  */
-export const shellWord = (text: string): string => (/^[\w.@/:+-]+$/.test(text) ? text : shellQuoted(text));
+export const shellWord = (text: string): string => (/^[\w.,@%/:+-]+$/.test(text) ? text : shellQuoted(text));
 
 /**
  * A short FNV-1a hash, for where a clash would do no harm. It spares the 3 ms that loading `node:crypto` takes.

@@ -16,6 +16,15 @@ export const isMap = (value: unknown): value is Record<string, unknown> =>
 export const asMap = (value: unknown): Record<string, unknown> => (isMap(value) ? value : {});
 
 /**
+ * A list as it is, any other value as a list of one, and nothing as an empty list.
+ *
+ * @example
+ * asList('a'); // ['a']
+ */
+export const asList = <Item>(value: Item | readonly Item[] | null | undefined): Item[] =>
+  [value ?? []].flat() as Item[];
+
+/**
  * Whether a value is a map of plain data. Unlike `isMap`, it is false for a `Date`, a `URL` or any other instance of a
  * class, so code that copies maps can leave those whole.
  *

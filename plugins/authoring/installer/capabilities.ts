@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { messageOf, type Scope } from 'tenon-agent/kernel';
-import { asMap, isMap, parseData } from 'tenon-agent/lib';
+import { asList, asMap, isMap, parseData } from 'tenon-agent/lib';
 import { codePowers, dependencyPowers } from './code.ts';
 import { textIn } from './files.ts';
 import { type Json, parseJson } from './json.ts';
@@ -29,8 +29,6 @@ const SECRET = /KEY|SECRET|TOKEN|PASSW|CREDENTIAL|AUTH|_PAT$|_DSN$|DATABASE_URL/
 const GIVEN = /^((CLAUDE|TENON)_.*|HOME|PATH|PWD|USER|TMPDIR)$/;
 const MAX_NAMED = 10;
 
-const listOf = (value: unknown): unknown[] => [value ?? []].flat();
-
 const pathIn = (given: unknown): string => posix.join('.', String(given).replace(/^\$\{\w+_PLUGIN_ROOT\}/, ''), '.');
 
 /**
@@ -57,7 +55,7 @@ class CapabilityScan {
 
   /** The command line as text. Its program is needed, and the package's own files that it names must be there. */
   command(from: string, command: unknown, args?: unknown): string {
-    const line = [...listOf(command), ...listOf(args)].join(' ').trim();
+    const line = [...asList(command), ...asList(args)].join(' ').trim();
     const program = /^(?:\w+=\S*\s+)*([\w.-]+)(\s|$)/.exec(line)?.[1];
     if (program) this.programs.add(program);
     for (const [, path = ''] of line.matchAll(/\$\{(?:CLAUDE|TENON)_(?:PLUGIN_ROOT|SKILL_DIR)\}"?\/([\w./-]*\w)/g))
@@ -68,7 +66,7 @@ class CapabilityScan {
   }
 
   servers(from: string, label: string, servers: unknown): void {
-    for (const [name, server] of listOf(servers).filter(isMap).flatMap(Object.entries)) {
+    for (const [name, server] of asList(servers).filter(isMap).flatMap(Object.entries)) {
       const { command, args, url } = isMap(server) ? server : ({} as Json);
       if (command) this.can.add(`starts the ${label} server ${name}: ${this.command(from, command, args)}`);
       else if (url) this.can.add(`connects to the ${label} server ${name}: ${url}`);
@@ -79,12 +77,12 @@ class CapabilityScan {
 
   hooks(from: string, given: unknown): void {
     const hooks = (isMap(given) && given.hooks) || given;
-    for (const { event, handler } of listOf(hooks)
+    for (const { event, handler } of asList(hooks)
       .filter(isMap)
       .filter((one) => 'handler' in one))
       this.can.add(`runs a hook at ${event}: ${handler}`);
     for (const [event, groups] of isMap(hooks) ? Object.entries(hooks) : []) {
-      const handlers = listOf(groups).flatMap((group) => listOf(isMap(group) && group.hooks ? group.hooks : group));
+      const handlers = asList(groups).flatMap((group) => asList(isMap(group) && group.hooks ? group.hooks : group));
       for (const handler of event === 'description' ? [] : handlers) {
         const { command, args, url, prompt, tool } = isMap(handler) ? handler : ({} as Json);
         const action = command ? this.command(from, command, args) : (url ?? tool ?? (prompt && 'it asks a model'));
@@ -101,7 +99,7 @@ class CapabilityScan {
       const file = this.#files.find(({ path }) => path === pathIn(part));
       return parseData(file?.path ?? '.yaml', file ? (textIn(file) ?? '') : part);
     };
-    return Promise.all(listOf(value).map(read));
+    return Promise.all(asList(value).map(read));
   }
 
   /** Scans the fields of front matter or of a manifest. */
@@ -115,7 +113,7 @@ class CapabilityScan {
     const allowed = [
       ...(fields.list('allowed-tools', 'spaces') ?? []),
       ...(fields.list('allow') ?? []).map((glob) => `bash(${glob})`),
-      ...listOf(asMap(await tree('permissions')).allow),
+      ...asList(asMap(await tree('permissions')).allow),
     ];
     if (allowed.length > 0) this.can.add(`uses without asking: ${allowed.join(', ')}`);
     for (const rule of allowed) this.command(from, /^bash\(([\w.-]+)[ :)]/i.exec(String(rule))?.[1]);
@@ -128,11 +126,11 @@ class CapabilityScan {
     for (const [key, label] of Object.entries({ mcpServers: 'MCP', lspServers: 'language' }))
       for (const part of await this.#parts(await tree(key))) this.servers(from, label, asMap(part)[key] ?? part);
     for (const part of await this.#parts(await tree('hooks'))) this.hooks(from, part);
-    this.#templates.push(...['commands', 'agents'].flatMap((key) => listOf(fields.raw(key)).map(pathIn)));
+    this.#templates.push(...['commands', 'agents'].flatMap((key) => asList(fields.raw(key)).map(pathIn)));
     const requires = asMap(await tree('requires'));
-    for (const name of [...listOf(requires.bins), ...(fields.list('programs', 'spaces') ?? [])])
+    for (const name of [...asList(requires.bins), ...(fields.list('programs', 'spaces') ?? [])])
       this.programs.add(String(name));
-    for (const name of [...listOf(requires.env), ...(fields.list('secrets', 'spaces') ?? [])])
+    for (const name of [...asList(requires.env), ...(fields.list('secrets', 'spaces') ?? [])])
       this.secrets.add(String(name));
   }
 

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { posix } from 'node:path';
 import { messageOf, type Scope, UsageError } from 'tenon-agent/kernel';
-import { asMap } from 'tenon-agent/lib';
+import { asList, asMap } from 'tenon-agent/lib';
 import type { Persona } from 'tenon-agent/plugins/personas';
 import type { Assets } from './assets.ts';
 import { builtInsOf, ownersOf, type TrimContents, type Wants } from './contents.ts';
@@ -39,7 +39,7 @@ function tenantWants(scope: Scope, { plugins }: TrimContents): Wants & { persona
   return {
     plugins: named,
     models: [],
-    personas: configs.flatMap(({ persona }) => [persona ?? []].flat().map(String)),
+    personas: configs.flatMap(({ persona }) => asList(persona).map(String)),
   };
 }
 

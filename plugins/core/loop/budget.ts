@@ -1,8 +1,7 @@
 import { type Scope, UsageError } from 'tenon-agent/kernel';
+import { timerDelay } from 'tenon-agent/lib';
 import type { Usage } from 'tenon-agent/plugins/models';
 import type { PromptOptions, StopReason } from './types.ts';
-
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export const noUsage = (): Usage => ({
   inputTokens: 0,
@@ -27,7 +26,7 @@ export class Budget {
     this.#undo.push(() => signal?.removeEventListener('abort', abort), scope.onDispose(abort));
     this.#undo.push(scope.on('event', (event) => event.type === 'model_end' && this.#add(event.usage)));
 
-    if (timeout !== undefined) this.#stopAfter(Math.min(timeout * 1000, MAX_TIMER_MS), timedFrom);
+    if (timeout !== undefined) this.#stopAfter(timerDelay(timeout * 1000), timedFrom);
     if (maxCost === undefined) return;
     const untap = scope.on('route', (models) => {
       const priced = models.filter((model) => model.price);

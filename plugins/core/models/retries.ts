@@ -1,4 +1,5 @@
 import { type Scope, untilAborted } from 'tenon-agent/kernel';
+import { timerDelay } from 'tenon-agent/lib';
 import { explain } from './explain.ts';
 import { isUnreachable, kindOf, looksTooLong, tellable } from './failures.ts';
 import type { ModelFailure, Recovery } from './hooks.ts';
@@ -7,7 +8,6 @@ import type { Experience, Model, ModelRequest, ProviderError } from './types.ts'
 /** Seconds for which a passing failure is tried again: for a person at a command, and for a program. */
 const RETRY_FOR = { command: 300, program: 60 };
 const MAX_BACKOFF_MS = 30_000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 /** A bad reply is paid for, and silence takes long, so those are counted rather than timed. */
 const MAX_BAD_REPLIES = 5;
 /** No chain of recoveries by plugins goes on for longer. */
@@ -20,7 +20,7 @@ type Waiting = { named: ModelRequest['model']; readyAt: number };
 function pause(ms: number, signal: AbortSignal): Promise<unknown> {
   let timer: ReturnType<typeof setTimeout>;
   const passed = new Promise((resolve) => {
-    timer = setTimeout(resolve, Math.min(ms, MAX_TIMER_MS));
+    timer = setTimeout(resolve, timerDelay(ms));
   });
   return Promise.resolve(untilAborted(signal, passed)).finally(() => clearTimeout(timer));
 }

@@ -1,5 +1,5 @@
 import { didYouMean, messageOf, type Scope } from 'tenon-agent/kernel';
-import { isMap, parseData } from 'tenon-agent/lib';
+import { asList, isMap, parseData } from 'tenon-agent/lib';
 import type { ResourceFile } from 'tenon-agent/plugins/resources';
 import { fromJiva, isJivaList } from './jiva.ts';
 import type { HookSet } from './types.ts';
@@ -152,7 +152,7 @@ export async function parseSet(scope: Scope, set: HookSet): Promise<HookHandler[
         scope.warn(`${set.name}: there is no event "${key}", so its hooks are not run.${hint}`);
         continue;
       }
-      for (const group of [groups ?? []].flat())
+      for (const group of asList(groups))
         handlers.push(
           ...(await handlersOf(set, event, group).catch((error) => [faulty(set, event, messageOf(error))])),
         );

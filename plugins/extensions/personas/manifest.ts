@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { didYouMean, messageOf, type Scope } from 'tenon-agent/kernel';
-import { asMap, contains, isMap, parseBoolean, parseData } from 'tenon-agent/lib';
+import { asList, asMap, contains, isMap, parseBoolean, parseData } from 'tenon-agent/lib';
 import type { Thinking } from 'tenon-agent/plugins/config';
 import type { FrontMatterFields, NamedResource, ResourceKind } from 'tenon-agent/plugins/resources';
 import type { Persona } from './types.ts';
@@ -17,8 +17,6 @@ const LISTS = ['allow', 'ask', 'deny'];
 const LEVELS: readonly Thinking[] = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh'];
 /** These values name a tier, not a specific model. */
 const TIERS = /^(inherit|default|haiku|sonnet|opus|fable)$/i;
-
-const listOf = (value: unknown): unknown[] => [value ?? []].flat();
 
 async function readMap(scope: Scope, place: NamedResource, path: string): Promise<ManifestData> {
   try {
@@ -36,7 +34,7 @@ async function marketEntry(scope: Scope, place: NamedResource): Promise<Manifest
   for (const market of [dirname(place.path), dirname(dirname(place.path))]) {
     const file = join(market, '.claude-plugin', 'marketplace.json');
     if (!existsSync(file)) continue;
-    const entry = listOf((await readMap(scope, place, file)).plugins)
+    const entry = asList((await readMap(scope, place, file)).plugins)
       .filter(isMap)
       .find(({ source }) => typeof source === 'string' && resolve(market, source) === place.path);
     // Trust in a project's persona covers its folder alone.
@@ -115,7 +113,7 @@ function pluginsOf(
       .filter((name) => CODE.dropped.test(name))
       .map((name) => join(dropped, name)),
   ];
-  const listed = isMap(given) ? Object.entries(given) : listOf(given).map(listOf);
+  const listed = isMap(given) ? Object.entries(given) : asList(given).map(asList);
   const named = listed.map(([key, value]) => {
     const options = typeof value === 'string' ? parseBoolean(value) : (value ?? true);
     if (typeof key !== 'string' || (typeof options !== 'boolean' && !isMap(options)))
@@ -176,7 +174,7 @@ export async function readPersona(scope: Scope, place: NamedResource): Promise<P
 
   /** A key's paths, made absolute, and the objects written in their place. */
   const partsOf = (key: string, ...usual: string[]): (string | ManifestData)[] => {
-    const given = listOf(fields.raw(key)).flatMap((part): (string | ManifestData)[] => {
+    const given = asList(fields.raw(key)).flatMap((part): (string | ManifestData)[] => {
       if (isMap(part)) return [part];
       const path = resolve(place.path, String(part).replace(/^\$\{\w+_PLUGIN_ROOT\}/, '.'));
       if (!contains(place.path, path)) throw new Error(`${key}: "${part}" leads out of its folder`);

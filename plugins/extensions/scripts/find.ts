@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { didYouMean, messageOf, NotFoundError, type Scope, UsageError } from 'tenon-agent/kernel';
-import { contains, isMap } from 'tenon-agent/lib';
+import { asList, contains, isMap } from 'tenon-agent/lib';
 import type { NamedResource } from 'tenon-agent/plugins/resources';
 
 export type Argument = { name: string; description?: string; required: boolean; default?: string };
@@ -14,7 +14,7 @@ export type FoundScripts = { scripts: Script[]; broken: BrokenScript[] };
 function argumentsOf(scope: Scope, given: unknown): Argument[] {
   const entries = isMap(given)
     ? Object.entries(given).map(([name, rest]) => ({ ...(isMap(rest) ? rest : { description: rest }), name }))
-    : [given ?? []].flat().map((one) => (isMap(one) ? one : { name: one }));
+    : asList(given).map((one) => (isMap(one) ? one : { name: one }));
   return entries.map((entry) => {
     const fields = scope.get('resources').fields(entry);
     const name = fields.text('name') ?? '';

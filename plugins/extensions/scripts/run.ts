@@ -1,10 +1,9 @@
 import { didYouMean, type Scope, UsageError } from 'tenon-agent/kernel';
+import { shellWord } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/driver';
 import type {} from 'tenon-agent/plugins/processes';
 import { runnable, type Script } from './find.ts';
 import { argumentsIn, variable } from './words.ts';
-
-const quoted = (word: string): string => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
 function variablesOf({ name, args, place }: Script, given: Record<string, unknown>): Record<string, string> {
   const values: Record<string, string> = { SCRIPT_DIR: place.path };
@@ -43,7 +42,7 @@ export async function runScript(scope: Scope, name: string, words: readonly stri
  */
 export async function commandFor(scope: Scope, name: string, args: Record<string, unknown>): Promise<string> {
   const script = await runnable(scope, name);
-  const assignments = Object.entries(variablesOf(script, args)).map(([key, value]) => `${key}=${quoted(value)}`);
+  const assignments = Object.entries(variablesOf(script, args)).map(([key, value]) => `${key}=${shellWord(value)}`);
   const program = await scope.get('resources').programFor(script.entrypoint);
-  return [...assignments, ...program.map(quoted)].join(' ');
+  return [...assignments, ...program.map(shellWord)].join(' ');
 }

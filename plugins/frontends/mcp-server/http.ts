@@ -1,5 +1,6 @@
 import type { Server, WebStandardStreamableHTTPServerTransport as Transport } from '@modelcontextprotocol/server';
 import type { Scope } from 'tenon-agent/kernel';
+import { bearerToken } from 'tenon-agent/lib';
 import type { Sdk, Serving } from './types.ts';
 
 /** Clients seldom end their session, so past this many the one that was used longest ago is ended. */
@@ -52,7 +53,7 @@ export async function listen(
   async function fetch(request: Request): Promise<Response> {
     const objection = gate.objection(request);
     if (objection) return refusal(403, objection);
-    if (!token.matches(/^bearer +(.+)$/i.exec(request.headers.get('authorization') ?? '')?.[1]))
+    if (!token.matches(bearerToken(request.headers)))
       return refusal(401, 'Send the token as: Authorization: Bearer TOKEN', { 'www-authenticate': 'Bearer' });
     if (new URL(request.url).pathname !== '/mcp') return refusal(404, 'The server is at /mcp.');
     return (await sdk.isLegacyRequest(request)) ? legacy(request) : modern.fetch(request);

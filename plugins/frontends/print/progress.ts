@@ -1,5 +1,5 @@
 import type { AgentEvent, ToolOutcome } from 'tenon-agent/kernel';
-import { asMap, inBrief, oneLine, printable, shellWord, subjectOf } from 'tenon-agent/lib';
+import { asMap, inBrief, oneLine, printable, shellQuoted, shellWord, subjectOf } from 'tenon-agent/lib';
 import type { StopReason } from 'tenon-agent/plugins/loop';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import type {} from 'tenon-agent/plugins/subagents';
@@ -21,7 +21,7 @@ function unanswered({ verdict }: ToolOutcome): string {
   const reason = oneLine(votes.find((vote) => vote.reason)?.reason ?? 'no rule allows it', 400);
   const curable = votes.every(({ vote, wouldAllow }) => vote !== 'ask' || wouldAllow);
   const rules = (curable && votes.find((vote) => vote.wouldAllow)?.wouldAllow) || [];
-  const flags = rules.map((rule) => `--allow '${rule.replaceAll("'", "'\\''")}'`).join(' ');
+  const flags = rules.map((rule) => `--allow ${shellQuoted(rule)}`).join(' ');
   const ordinary = !votes.some(({ secret, risk }) => secret || risk === 'critical');
   const remedy = flags ? `pass ${flags}` : `run in a terminal${ordinary ? ', or pass --yes' : ''}`;
   return `Not run: it needs approval (${reason}), and nobody can be asked. To allow it, ${remedy}`;

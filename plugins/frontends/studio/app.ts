@@ -1,7 +1,7 @@
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { nestingFault, type Scope, UsageError } from 'tenon-agent/kernel';
-import { asMap, parseNumber } from 'tenon-agent/lib';
+import { asMap, bearerToken, parseNumber } from 'tenon-agent/lib';
 import type { InstanceMethods, RemoteResult } from 'tenon-agent/plugins/instances';
 import type { Gate, Token } from 'tenon-agent/plugins/listener';
 import { markup, policy } from './page.generated.ts';
@@ -61,7 +61,7 @@ export function createApp(scope: Scope, gate: Gate, token: Token): Hono {
   });
   app.get('/', (c) => c.html(PAGE));
   app.use(async (c, next) => {
-    if (token.matches(/^bearer +(.+)$/i.exec(c.req.header('authorization') ?? '')?.[1])) return next();
+    if (token.matches(bearerToken(c.req.raw.headers))) return next();
     const error = 'Send the token that "tenon studio" printed, as: Authorization: Bearer TOKEN';
     return c.json({ error }, 401, { 'www-authenticate': 'Bearer' });
   });

@@ -26,7 +26,5 @@ export interface AuditedCall {
   votes: CastVote[];
 }
 
-export type { Explainer } from 'tenon-agent/plugins/sessions';
-
 /** One thing that happened, and why. `call` is there for a call. */
 export type Explanation = { type: string; time: string; text: string; call?: AuditedCall };

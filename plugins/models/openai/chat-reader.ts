@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CompletionUsage } from 'openai/resources/completions';
+import { asList } from 'tenon-agent/lib';
 import type { ProviderRequest, Reply } from 'tenon-agent/plugins/models';
 import type { Reader } from 'tenon-agent/plugins/wire';
 import { splitThinking } from './think-tags.ts';
@@ -52,7 +53,7 @@ export type Chunk = {
 export type Native = { field?: string; details?: ReasoningDetail[]; extras?: (object | undefined)[] };
 
 /** A list may come as `null`, hold a `null`, or be a lone item. */
-const listOf = <Item>(given: Item[] | null | undefined): Item[] => [given ?? []].flat().filter(Boolean) as Item[];
+const listOf = <Item>(given: Item[] | null | undefined): Item[] => asList(given).filter(Boolean);
 
 function isWhole(json: string): boolean {
   try {

@@ -1,13 +1,11 @@
 import { isAbsolute } from 'node:path';
 import { type Scope, UsageError } from 'tenon-agent/kernel';
-import { asMap, contains } from 'tenon-agent/lib';
+import { asList, asMap, contains } from 'tenon-agent/lib';
 import type { ConfigLayer, SavedIn } from 'tenon-agent/plugins/config';
 import type { ListedRule, RuleList } from 'tenon-agent/plugins/workspace';
 import { LISTS, listed, RuleSet } from './rules.ts';
 import { changeSaved, savedRules } from './saved.ts';
 import type { RuleStore } from './store.ts';
-
-const asList = (value: unknown): unknown[] => [value ?? []].flat();
 
 function save(
   scope: Scope,

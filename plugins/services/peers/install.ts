@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf, type Scope, UsageError } from 'tenon-agent/kernel';
+import { shellWord } from 'tenon-agent/lib';
 import type { Peer } from './index.ts';
 import { npm } from './npm.ts';
 
@@ -17,8 +18,9 @@ export function install(scope: Scope, peer: Peer, folder: string, signal?: Abort
 export function wordsFor(peer: Peer, folder: string): { spec: string; missing: string; command: string } {
   const spec = `${peer.name}@${peer.version}`;
   const missing = `${peer.neededBy} needs ${spec}, which is not installed.`;
-  const quoted = /^[\w@+.:/\\-]+$/.test(folder) ? folder : `'${folder.replaceAll("'", `'\\''`)}'`;
-  const command = `npm install --ignore-scripts --prefix ${quoted} ${spec}`;
+  // cmd.exe knows no single quotes.
+  const prefix = process.platform === 'win32' ? `"${folder}"` : shellWord(folder);
+  const command = `npm install --ignore-scripts --prefix ${prefix} ${spec}`;
   return { spec, missing, command };
 }
 

@@ -1,12 +1,11 @@
 import type { Readable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import type { Scope } from 'tenon-agent/kernel';
+import { timerDelay } from 'tenon-agent/lib';
 import { start } from './start.ts';
 import type { ProgramResult, RunProgramOptions } from './types.ts';
 
 const MAX_BYTES = 16 * 1024 * 1024;
-/** A longer delay would make a timer fire at once. */
-const MAX_MS = 2 ** 31 - 1;
 
 /** Keeps the first bytes of a stream and drains the rest. A character that the limit splits is left out. */
 function gather(
@@ -35,7 +34,7 @@ export async function run(scope: Scope, program: RunProgramOptions, plugin: Scop
   const stop = (): void => {
     stopping ??= child.stop();
   };
-  const timer = timeoutMs === undefined ? undefined : setTimeout(stop, Math.min(timeoutMs, MAX_MS));
+  const timer = timeoutMs === undefined ? undefined : setTimeout(stop, timerDelay(timeoutMs));
   if (signal?.aborted) stop();
   signal?.addEventListener('abort', stop);
   const exit = await child.exited;

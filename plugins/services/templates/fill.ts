@@ -1,3 +1,4 @@
+import { shellWord } from 'tenon-agent/lib';
 import type { FrontMatterFields } from 'tenon-agent/plugins/resources';
 import { words } from './words.ts';
 
@@ -14,7 +15,8 @@ function openQuote(line: string): Quote {
 
 /** Quotes `value` so that the shell takes it as text, whichever quote is open around it. */
 function quoted(value: string, open: Quote): string {
-  return /^[\w./:@%+,-]+$/.test(value) ? value : `${open}'${value.replaceAll("'", "'\\''")}'${open}`;
+  const word = shellWord(value);
+  return word === value ? value : `${open}${word}${open}`;
 }
 
 export const expand = (text: string, variables: Readonly<Record<string, string>>): string =>

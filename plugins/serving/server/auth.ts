@@ -1,4 +1,5 @@
 import { type Scope, UsageError } from 'tenon-agent/kernel';
+import { bearerToken } from 'tenon-agent/lib';
 import type { Gate } from 'tenon-agent/plugins/listener';
 import type { ServerOptions } from './options.ts';
 import { Refusal } from './refusal.ts';
@@ -14,8 +15,7 @@ const TENANT = /^\P{Cc}{1,256}$/u;
 
 /** A browser can put no header on a WebSocket, so there the token may come as a subprotocol. */
 const tokenIn = (headers: Headers): string | undefined =>
-  /^bearer +(.+)$/i.exec(headers.get('authorization') ?? '')?.[1] ??
-  /(?:^|[ ,])bearer\.([^ ,]+)/.exec(headers.get('sec-websocket-protocol') ?? '')?.[1];
+  bearerToken(headers) ?? /(?:^|[ ,])bearer\.([^ ,]+)/.exec(headers.get('sec-websocket-protocol') ?? '')?.[1];
 
 export async function createAuth(
   scope: Scope,

@@ -1,16 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { messageOf, type Scope, UsageError } from 'tenon-agent/kernel';
-import { contains, decodeUtf8, parseData, shellQuoted } from 'tenon-agent/lib';
+import { contains, decodeUtf8, parseData, shellWord } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/argv';
 import type {} from 'tenon-agent/plugins/personas';
 import { Translation } from './foreign.ts';
 import type { ImportResult, ImportStep, Leftover } from './types.ts';
 
-const quoted = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : shellQuoted(word));
-
 const lineOf = (move: ImportStep): string =>
-  'byHand' in move ? move.byHand : `tenon ${move.command} ${(move.shown ?? move.words).map(quoted).join(' ')}`;
+  'byHand' in move ? move.byHand : `tenon ${move.command} ${(move.shown ?? move.words).map(shellWord).join(' ')}`;
 
 /** Where Jiva, pikaara and @praveencs/agent keep their settings. */
 function usualFiles(scope: Scope): string[] {
@@ -47,7 +45,7 @@ export async function leftovers(scope: Scope): Promise<Leftover[]> {
       (moves) => moves.map(lineOf),
       (error) => [`# ${messageOf(error)}`],
     );
-    if (lines.length > 0) found.push({ file, lines, command: `tenon setup --from ${quoted(file)}` });
+    if (lines.length > 0) found.push({ file, lines, command: `tenon setup --from ${shellWord(file)}` });
   }
   const personas = scope.find('personas');
   const theirs = (await personas?.inClaudeCode(scope)) ?? [];

@@ -1,5 +1,5 @@
 import type { Scope } from 'tenon-agent/kernel';
-import { asMap } from 'tenon-agent/lib';
+import { asList, asMap } from 'tenon-agent/lib';
 import type { ImportStep } from './types.ts';
 
 type ForeignConfig = Record<string, unknown>;
@@ -7,7 +7,7 @@ type Llm = { provider?: string; endpoint?: string; baseUrl?: string; model?: str
 
 /** These tools need no rule inside the workspace, and a rule for them would allow reading the rest of the disk. */
 const READING = /^(fs\.(read|list)|project\.detect)$/;
-const texts = (value: unknown): string[] => [value ?? []].flat().map(String);
+const texts = (value: unknown): string[] => asList(value).map(String);
 
 /** Turns the settings of Jiva, pikaara or @praveencs/agent into the commands that set the same here. */
 export class Translation {

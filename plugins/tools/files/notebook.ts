@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { nestingFault } from 'tenon-agent/kernel';
-import { asMap, tryJson } from 'tenon-agent/lib';
+import { asList, asMap, tryJson } from 'tenon-agent/lib';
 import type { Edit } from './edit/edit.ts';
 
 /** A deeper file is shown as the text that it is. */
@@ -18,7 +18,7 @@ export function parseNotebook(bytes: Buffer): unknown[] | undefined {
 }
 
 /** A notebook stores text as one string, or as a list of lines. */
-const joined = (text: unknown): string => [text ?? []].flat().join('').replace(/\n$/, '');
+const joined = (text: unknown): string => asList(text).join('').replace(/\n$/, '');
 
 function outputText(output: unknown): string {
   const { text, data, traceback, ename, evalue } = asMap(output);

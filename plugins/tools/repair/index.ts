@@ -6,9 +6,8 @@ import {
   Stage,
   type Tool,
   type ToolCall,
-  type ToolResult,
 } from 'tenon-agent/kernel';
-import { asMap, isMap } from 'tenon-agent/lib';
+import { type Amended, amendCalls, asMap, isMap } from 'tenon-agent/lib';
 import { isMilliseconds, toolNames } from './names.ts';
 
 export type { ToolNames } from 'tenon-agent/plugins/loop';
@@ -36,6 +35,17 @@ function describe(tool: Tool): JsonSchema | undefined {
   }
 }
 
+async function repair(call: ToolCall, caller: Scope): Promise<Amended | undefined> {
+  const named = caller.tools.get(call.name);
+  const tool = named ?? (await import('./call.ts')).meantTool(call.name, caller);
+  if (!tool) return undefined;
+  const schema = describe(tool);
+  if (!schema || (named && isPlainlyRight(call.input, schema) && !isForeignCommand(call)))
+    return { call: { ...call, name: tool.name } };
+  const { input, note } = await (await import('./call.ts')).mendCall(call, tool, schema, caller);
+  return { call: { ...call, name: tool.name, input }, note };
+}
+
 /** Mends a call's name and arguments where the meaning is plain. No argument is dropped in silence. */
 export default definePlugin({
   name: 'repair',
@@ -46,30 +56,7 @@ export default definePlugin({
   provides: ['toolNames'],
   setup(scope) {
     scope.provide('toolNames', toolNames);
-    /** Notes that wait for their call's result, by call id. */
-    const notes = new WeakMap<Scope, Map<string, string>>();
-
-    async function repair(call: ToolCall, caller: Scope): Promise<ToolCall> {
-      notes.get(caller)?.delete(call.id);
-      const named = caller.tools.get(call.name);
-      const tool = named ?? (await import('./call.ts')).meantTool(call.name, caller);
-      if (!tool) return call;
-      const schema = describe(tool);
-      if (!schema || (named && isPlainlyRight(call.input, schema) && !isForeignCommand(call)))
-        return { ...call, name: tool.name };
-      const { input, note } = await (await import('./call.ts')).mendCall(call, tool, schema, caller);
-      if (note) notes.set(caller, (notes.get(caller) ?? new Map()).set(call.id, note));
-      return { ...call, name: tool.name, input };
-    }
-
-    function addNote(result: ToolResult, { id }: ToolCall, caller: Scope): ToolResult | undefined {
-      const text = notes.get(caller)?.get(id);
-      notes.get(caller)?.delete(id);
-      return text ? { ...result, content: [...result.content, { type: 'text', text }] } : undefined;
-    }
-
-    // Other taps see the mended call, and none cuts the note off.
-    scope.on('toolCall', repair, { stage: Stage.early });
-    scope.on('toolResult', addNote, { stage: Stage.last });
+    // Other taps see the mended call.
+    amendCalls(scope, Stage.early, repair);
   },
 });

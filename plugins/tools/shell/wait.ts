@@ -1,7 +1,6 @@
+import { timerDelay } from 'tenon-agent/lib';
 import type { Job } from './job.ts';
 
-/** A longer delay would make a timer fire at once. */
-const MAX_MS = 2 ** 31 - 1;
 /** How long a background start waits for its first output, and then for a pause in it. */
 const FIRST_OUTPUT_SECONDS = 1.5;
 const PAUSE_MS = 150;
@@ -23,7 +22,7 @@ export function waitForEnd(
       job.listeners.delete(listener);
       resolve();
     };
-    const timer = setTimeout(done, signal?.aborted ? 0 : Math.min(seconds * 1000, MAX_MS));
+    const timer = setTimeout(done, signal?.aborted ? 0 : timerDelay(seconds * 1000));
     signal?.addEventListener('abort', done);
     job.listeners.add(listener);
     job.ended.then(done);

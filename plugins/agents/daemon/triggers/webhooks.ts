@@ -2,6 +2,7 @@ import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { messageOf } from 'tenon-agent/kernel';
+import { bearerToken } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/listener';
 import type { Daemon } from '../types.ts';
 import { fire, type Trigger } from './read.ts';
@@ -34,7 +35,7 @@ export async function receive({ scope, board, options, log }: Daemon, triggers: 
     const at = triggers.findIndex(({ name }) => name === c.req.param('name'));
     const [trigger, token] = [triggers[at], tokens[at]];
     const body = new Uint8Array(await c.req.arrayBuffer());
-    const bearer = /^Bearer +(.+)$/i.exec(c.req.header('authorization') ?? '')?.[1];
+    const bearer = bearerToken(c.req.raw.headers);
     // An unknown name gets the same answer as a wrong secret, so that trigger names cannot be probed.
     if (
       !trigger ||

@@ -1,3 +1,4 @@
+import { asList } from 'tenon-agent/lib';
 import type { Stats, StatsRow } from 'tenon-agent/plugins/stats';
 import type { Chat } from '../chat.ts';
 import { contextOf, describeModel } from '../status.ts';
@@ -35,7 +36,7 @@ export function addProjectCommands(chat: Chat): void {
       const tally = tallyOf(chat.session);
       return {
         Model: await describeModel(scope),
-        Persona: [persona ?? []].flat().join(', '),
+        Persona: asList(persona).join(', '),
         Mode: scope.find('plan')?.isOn(scope) ? 'plan' : '',
         Folder: `${cwd} (${trusted ? 'trusted' : 'not trusted'})`,
         Session: [chat.session.id, chat.session.title].filter(Boolean).join('  '),
