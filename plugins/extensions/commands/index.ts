@@ -1,6 +1,9 @@
 import { definePlugin, type Scope } from 'tenon-agent/kernel';
 import type { AgentSession, ItemContent } from 'tenon-agent/plugins/driver';
+import { Conversation, type ConversationListener } from './conversation.ts';
 import { steers } from './lines.ts';
+
+export type { Conversation, ConversationListener };
 
 /** One name that may follow a slash. */
 export type Completion = {
@@ -28,6 +31,8 @@ export interface Slash {
   perform(session: AgentSession, line: string, performing: Performing): Promise<{ unsent: boolean }>;
   /** Whether the line is plain text, which can join a run in progress. */
   steers(scope: Scope, line: string): boolean;
+  /** Takes one person's lines in turn, and performs each in the session that is open. It needs the `driver` service. */
+  conversation(scope: Scope, listener: ConversationListener): Conversation;
 }
 
 declare module 'tenon-agent/kernel' {
@@ -58,6 +63,7 @@ export default definePlugin({
       run: async (...args) => (await import('./slash.ts')).runAction(...args),
       perform: async (...args) => (await import('./perform.ts')).perform(...args),
       steers,
+      conversation: (caller, listener) => new Conversation(caller, listener),
     });
     scope.commands.add({
       name: 'command list',

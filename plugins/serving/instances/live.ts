@@ -1,6 +1,6 @@
 import { messageOf, type Scope } from 'tenon-agent/kernel';
 import { InstanceConsole } from './console.ts';
-import { Conversation } from './conversation.ts';
+import { openConversation } from './conversation.ts';
 import { OpenQuestions } from './questions.ts';
 import type { AnnounceOptions, FrontEnd, Instance, SuspendedAnswer } from './types.ts';
 
@@ -83,7 +83,7 @@ export class LiveInstance {
   async #open(): Promise<FrontEnd> {
     const scope = this.#askingOutside('console');
     try {
-      this.#front = await Conversation.open(scope);
+      this.#front = await openConversation(scope);
       await this.console.catchUp();
       return this.#front;
     } catch (error) {
