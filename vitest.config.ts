@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
-import { ALIASES } from './build/sources.ts';
+import { ALIASES, ROOT } from './build/sources.ts';
 
 const shared = { testTimeout: 60_000, hookTimeout: 120_000, setupFiles: ['test/support/setup.ts'] };
 const built = { ...shared, globalSetup: ['test/support/build.ts'] };
@@ -12,7 +13,7 @@ const built = { ...shared, globalSetup: ['test/support/build.ts'] };
 const quick = { isolate: false, maxWorkers: availableParallelism() + 1 };
 
 export default defineConfig({
-  resolve: { alias: ALIASES },
+  resolve: { alias: { ...ALIASES, '#widgets': join(ROOT, 'widgets') } },
   test: {
     projects: [
       {

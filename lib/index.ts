@@ -2,6 +2,7 @@
 export * from './amend.ts';
 export * from './coerce.ts';
 export * from './data.ts';
+export * from './diff.ts';
 export * from './effects.ts';
 export * from './files.ts';
 export * from './headers.ts';

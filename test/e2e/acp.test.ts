@@ -118,3 +118,29 @@ test("each session has its own folder's instructions and the editor's MCP server
   expect(bodies[0]).toContain('Rule A');
   expect(bodies.find((body) => body.includes('Rule B'))).toMatch(/^(?!.*Rule A).*linked/);
 });
+
+test('an editor is shown a call as its tool shows it, live and on load', async () => {
+  const plugin = `export default { name: 'deploys', setup: (scope) => void scope.tools.add({
+    name: 'deploy', core: true, input: { type: 'object', properties: { n: { type: 'number' } } }, effects: () => [],
+    run: () => ({ content: 'ok', details: { todos: [{ content: 'Not a plan', status: 'pending' }] } }),
+    show: ({ input }) => ({ subject: 'build ' + input.n, body: { type: 'markdown', text: '**Build ' + input.n + '**' } }) }) };`;
+  const todo = (todos: object[]) => ({ calls: [{ name: 'todo', args: { todos } }] });
+  const { agent, say, open, updates, cwd } = await editor(
+    { '.tenon/plugins/deploys.mjs': plugin },
+    [{ calls: [{ name: 'deploy', args: { n: 7 } }] }, todo([{ content: 'Ship' }]), todo([]), 'Done'],
+    '--trust',
+  );
+  const sessionId = await open();
+  const check = () => {
+    expect(updates).toContainEqual(expect.objectContaining({ title: 'deploy build 7' }));
+    const content = [{ type: 'content', content: { type: 'text', text: '**Build 7**' } }];
+    expect(updates).toContainEqual(expect.objectContaining({ status: 'completed', content }));
+    const plans = updates.flatMap((one) => (one.sessionUpdate === 'plan' ? [one.entries] : []));
+    expect(plans).toMatchObject([[{ content: 'Ship', status: 'pending' }], []]);
+  };
+  await say(sessionId, 'Go');
+  check();
+  updates.length = 0;
+  await agent.request('session/load', { sessionId, cwd, mcpServers: [] });
+  check();
+});

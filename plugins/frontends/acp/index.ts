@@ -5,7 +5,7 @@ import * as z from 'zod/mini';
 export default definePlugin({
   name: 'acp',
   needs: ['settings', 'launcher'],
-  needsLater: ['driver', 'history', 'loop'],
+  needsLater: ['display', 'driver', 'history', 'loop'],
   uses: ['channel', 'plan', 'mcp', 'slash', 'session'],
   setup(scope) {
     scope.commands.add({

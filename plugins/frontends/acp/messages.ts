@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { ContentBlock, SessionUpdate } from '@agentclientprotocol/sdk';
-import { type Part, textOf, UsageError } from 'tenon-agent/kernel';
+import { type Part, type Scope, type ToolCall, textOf, UsageError } from 'tenon-agent/kernel';
 import type { Entry } from 'tenon-agent/plugins/sessions';
 import { ended, started } from './calls.ts';
 
@@ -47,8 +47,8 @@ export const said = (sessionUpdate: Speaker, text: string): SessionUpdate => ({
   content: { type: 'text', text },
 });
 
-/** A stored entry, as the editor saw it when it happened. */
-export function replayed(entry: Entry): SessionUpdate[] {
+/** A stored entry, as the editor saw it when it happened. `calls` are the branch's, by id. */
+export function replayed(scope: Scope, entry: Entry, calls: ReadonlyMap<string, ToolCall>): SessionUpdate[] {
   switch (entry.type) {
     case 'user':
       return entry.content.map((part) =>
@@ -63,10 +63,13 @@ export function replayed(entry: Entry): SessionUpdate[] {
       return [
         ...(entry.thinking ? [said('agent_thought_chunk', entry.thinking)] : []),
         ...(entry.text ? [said('agent_message_chunk', entry.text)] : []),
-        ...entry.calls.map((call) => started(call)),
+        ...entry.calls.map((call) => started(scope, call)),
       ];
-    case 'tool':
-      return ended({ ...entry.outcome, id: entry.callId, content: entry.content, isError: entry.isError });
+    case 'tool': {
+      const { callId: id, content, isError, outcome } = entry;
+      const { name, input } = entry.ran ?? { name: entry.name, input: calls.get(id)?.input };
+      return ended(scope, { ...outcome, id, name, input, content, isError });
+    }
     default:
       return [];
   }

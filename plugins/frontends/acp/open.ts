@@ -19,7 +19,7 @@ export async function startIn(
   if (wrong !== undefined) throw new UsageError(`"${wrong}" is not the absolute path of a folder. Open a project.`);
   const root = await scope.get('launcher').start({ cwd, addDirs, onWarning });
   try {
-    for (const service of ['driver', 'history', 'loop'] as const) await root.tryLoad(service);
+    for (const service of ['display', 'driver', 'history', 'loop'] as const) await root.tryLoad(service);
     return root;
   } catch (error) {
     await root.dispose();

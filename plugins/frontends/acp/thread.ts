@@ -66,7 +66,10 @@ export class Thread {
   }
 
   async replay(): Promise<void> {
-    for (const entry of this.session.log.branch()) this.#send(...replayed(entry));
+    const entries = this.session.log.branch();
+    const calls = entries.flatMap((entry) => (entry.type === 'assistant' ? entry.calls : []));
+    const byId = new Map(calls.map((call) => [call.id, call]));
+    for (const entry of entries) this.#send(...replayed(this.#scope, entry, byId));
     await this.#sent;
   }
 
@@ -121,9 +124,9 @@ export class Thread {
     else if (type === 'thinking_delta') this.#send(said('agent_thought_chunk', event.delta));
     else if (type === 'session_title') this.#send({ sessionUpdate: 'session_info_update', title: event.title });
     else if (type === 'tool_call_start')
-      this.#send(started({ id: event.callId, name: event.toolName, input: event.input }, agent));
+      this.#send(started(this.#scope, { id: event.callId, name: event.toolName, input: event.input }, agent));
     else if (type === 'tool_call_end')
-      this.#send(...ended({ ...event.outcome, id: event.callId }).slice(0, agent ? 1 : undefined));
+      this.#send(...ended(this.#scope, { ...event.outcome, id: event.callId }).slice(0, agent ? 1 : undefined));
     // What has been streamed cannot be taken back.
     else if (type === 'model_retry' && !agent && this.#midReply) this.tell(`${event.error}\nThe reply starts again.`);
     if (/^(text_delta|reply|model_retry|agent_end)$/.test(type) && !agent) this.#midReply = type === 'text_delta';

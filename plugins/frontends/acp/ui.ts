@@ -30,7 +30,7 @@ export function editorUi(scope: Scope, client: AgentContext, hasForms: boolean, 
     const content = [...(diffs || [asText(detail)]), asText(question)];
     return {
       toolCallId: call.id,
-      title: titleOf(call),
+      title: titleOf(scope, call),
       rawInput: call.input,
       content,
       ...touched(call.effects),

@@ -46,8 +46,9 @@ export default definePlugin({
       },
       show({ result }) {
         const { todos } = asMap(result?.details);
-        if (!Array.isArray(todos) || todos.length === 0) return undefined;
-        return { body: { type: 'checklist', items: todos.map(({ content, status }) => ({ text: content, status })) } };
+        if (!Array.isArray(todos)) return undefined;
+        const items = todos.map(({ content, status }) => ({ text: content, status }));
+        return { body: [items.length === 0 && result?.text, { type: 'checklist', items }] };
       },
     });
 
