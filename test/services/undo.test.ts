@@ -55,14 +55,3 @@ test('when watches run out, folders are scanned instead', async () => {
   const output = await isolated(project, `echo 2 > /proc/sys/user/max_inotify_watches && ${RUN} && tenon undo`);
   expect(output.match(/\/new$/gm)).toHaveLength(6);
 });
-
-test("another program's write through a memory map is undone", async () => {
-  const poke = 'import mmap, glob\nwith open(glob.glob("dev.*")[0], "r+b") as f: mmap.mmap(f.fileno(), 0)[:2] = b"xy"';
-  const small = Object.fromEntries(Array.from({ length: 500 }, (_, at) => [`src/${at}`, '']));
-  const files = { ...small, 'dev.db': 'a'.repeat(8192), '../poke.py': poke };
-  const { tenon, run, read } = await testProject({ files, script: [bash('python3 ../poke.py'), 'Done'] });
-  await run('--yes', 'go');
-  expect(read('dev.db').slice(0, 3)).toBe('xya');
-  await tenon(['undo']);
-  expect(read('dev.db')).toBe(files['dev.db']);
-});

@@ -1,15 +1,19 @@
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Scope } from 'tenon-agent/kernel';
-import { inSlices } from 'tenon-agent/lib';
+import { type FileStatus, inSlices } from 'tenon-agent/lib';
 import type { Lock } from 'tenon-agent/plugins/state';
 import type { Follower, TreeView } from 'tenon-agent/plugins/tree';
 import { Coverage } from './coverage.ts';
 import { salvage } from './finish.ts';
+import { type Period, recordGap, unrecorded } from './gaps.ts';
 import { readTracked, type Tracked } from './git/tracked.ts';
+import { isUntouched, MISNAMED } from './items.ts';
 import { Mirror } from './mirror.ts';
 import { sweepMirrors } from './prune.ts';
 import { baseOf } from './records.ts';
+import type { Heading, Left } from './types.ts';
+import { Unswept } from './unswept.ts';
 
 /** Making a mirror clears away those that have not been used for this long. */
 const MIRROR_DAYS = 14;
@@ -23,6 +27,19 @@ interface Claim {
   coverage: Coverage;
   follower: Follower;
   behind: Set<string>;
+  /** Those of `behind` that were found while no command ran, and have yet to be checked for an agent's work. */
+  unsorted: Set<string>;
+  unswept: Unswept;
+}
+
+/** A command that goes on after its call has returned. */
+export type Job = { folder: string; heading(): Heading; ended?: boolean };
+
+/** Finishes what a mirror's last user left undone. False if that cannot be done now. */
+async function finishLeftWork(folder: string, user: string, scope: Scope): Promise<boolean> {
+  if (!(await salvage(readFileSync(user, 'utf8'), scope))) return false;
+  await new Unswept(folder).sweepForOwner(scope);
+  return true;
 }
 
 /** Takes the first of the workspace's mirrors that no other process has, and that no killed call still needs. */
@@ -34,8 +51,7 @@ async function claimFolder(scope: Scope, root: string): Promise<{ folder: string
     if ('owner' in lock) continue;
     const user = join(folder, 'user');
     if (!existsSync(user)) await sweepMirrors(MIRROR_DAYS, scope).catch(() => {});
-    if (!existsSync(user) || (await salvage(readFileSync(user, 'utf8'), scope).catch(() => false)))
-      return { folder, lock };
+    if (!existsSync(user) || (await finishLeftWork(folder, user, scope).catch(() => false))) return { folder, lock };
     lock.release();
   }
 }
@@ -50,6 +66,9 @@ export class Baseline {
   #claim: Claim | undefined;
   /** The record of the command that is running. */
   #pending: string | undefined;
+  readonly #jobs = new Set<Job>();
+  /** When it last asked the view for changes. */
+  #askedAt = Date.now();
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(view: TreeView, scope: Scope) {
@@ -70,8 +89,16 @@ export class Baseline {
     if (await this.look()) await this.#inTurn(() => this.#claimed());
   }
 
-  uncovered(): Promise<Coverage['uncovered']> {
-    return this.#inTurn(async () => (await this.#refresh([])).coverage.uncovered);
+  /** What a command could destroy for good. */
+  async uncovered(): Promise<Left[]> {
+    const { coverage } = await this.#inTurn(() => this.#refresh([]));
+    const { root, unread } = this.view;
+    const why = unread.get(root);
+    if (why) return [{ path: root, why }];
+    return [...coverage.uncovered].flatMap(([path, { why, spare }]) => {
+      if (why === MISNAMED) return { path: dirname(path), why: 'it holds a name that is not UTF-8' };
+      return spare ? [] : { path, why };
+    });
   }
 
   /** Brings the mirror up to date, and keeps it so until `end`. `stem` names the record of the command. */
@@ -89,12 +116,39 @@ export class Baseline {
     });
   }
 
-  /** The paths that may differ from the mirror. */
-  async changed(mentioned: readonly string[]): Promise<ReadonlySet<string>> {
-    await this.view.sync(mentioned);
-    if (!this.#claim) throw new Error('the agent has ended');
-    for (const path of this.#claim.follower.take().keys()) this.#claim.behind.add(path);
-    return this.#claim.behind;
+  /** The paths that may differ from the mirror, now that a command has ended. A sweep finds the rest. */
+  async changed(command: Omit<Period, 'ended'>, mentioned: readonly string[]): Promise<ReadonlySet<string>> {
+    const claim = this.#claim;
+    if (!claim) throw new Error('the agent has ended');
+    claim.unswept.add({ ...command, ended: Date.now() + 1 });
+    await this.#ask(claim, mentioned);
+    return claim.behind;
+  }
+
+  /** Before a call overwrites these files, records what a command or a job did to them unseen. */
+  async beforeWriting(files: ReadonlyMap<string, FileStatus>): Promise<void> {
+    if (!this.#claim) return;
+    const { unswept, behind, mirror } = this.#claim;
+    const suspects = [...files].flatMap(([path, status]) => {
+      const known = unswept.authorOf(status) && !behind.has(path) ? mirror.get(path) : undefined;
+      return known?.kind === 'file' && !isUntouched(path, status, known) ? path : [];
+    });
+    if (suspects.length > 0 || this.#jobs.size > 0) await this.#inTurn(() => this.#takeIn(suspects));
+  }
+
+  /** Completes the checkpoints of the commands that have ended, and brings those of jobs up to date. */
+  sweep(): Promise<void> {
+    return this.#inTurn(() => this.#sweep());
+  }
+
+  /** From now on, what changes between calls is recorded too. */
+  addJob(job: Job): void {
+    this.#jobs.add(job);
+  }
+
+  endJob(job: Job): Promise<void> {
+    job.ended = true;
+    return this.#inTurn(() => this.#takeIn([]));
   }
 
   /** If the checkpoint could not be finished, the mirror is left as it is for whoever finishes it later. */
@@ -110,7 +164,8 @@ export class Baseline {
   }
 
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#queue.then(work).catch((error) => {
+    const result = this.#queue.then(work).catch(async (error) => {
+      await this.#sweep().catch(() => {});
       // A copy that failed must not leave the disk full.
       if (!this.#pending) this.#release({ clear: true });
       throw error;
@@ -119,12 +174,48 @@ export class Baseline {
     return result;
   }
 
+  async #ask(claim: Claim, also: readonly string[]): Promise<string[]> {
+    this.#askedAt = Date.now();
+    await this.view.sync(also);
+    const paths = [...claim.follower.take().keys()];
+    for (const path of paths) claim.behind.add(path);
+    return paths;
+  }
+
+  /** Between commands, finds what has changed. What may be an agent's work is recorded while the mirror has its old state. */
+  async #takeIn(also: readonly string[]): Promise<void> {
+    const claim = this.#claim;
+    if (!claim || this.#pending) return;
+    const { mirror, unsorted, unswept } = claim;
+    const [scope, view, began, job] = [this.#scope, this.view, this.#askedAt, [...this.#jobs].at(-1)];
+    const endedJobs = [...this.#jobs].filter(({ ended }) => ended);
+    for (const path of await this.#ask(claim, also)) unsorted.add(path);
+    await unswept.record(unsorted, view, async () => mirror, scope);
+    if (job) {
+      const period = { folder: job.folder, heading: job.heading(), began, ended: Date.now() };
+      const paths = await unrecorded(period, unsorted, scope);
+      if (paths.length > 0) await recordGap(period, { before: mirror, view, paths }, scope);
+    }
+    unsorted.clear();
+    for (const ended of endedJobs) this.#jobs.delete(ended);
+  }
+
+  async #sweep(): Promise<void> {
+    const unswept = this.#claim?.unswept;
+    const last = unswept?.commands.at(-1);
+    if (this.#pending || (!last && this.#jobs.size === 0)) return;
+    this.view.distrust(last?.ended);
+    await this.#takeIn([]);
+    unswept?.clear();
+  }
+
   async #refresh(mentioned: readonly string[]): Promise<Claim> {
     const claim = await this.#claimed();
     const { mirror, coverage, behind } = claim;
     if (this.#pending) return claim;
-    await this.changed(mentioned);
+    await this.#takeIn(mentioned);
     if (mirror.isBloated()) {
+      await this.#sweep();
       mirror.clear();
       await coverage.noteAll();
     }
@@ -147,7 +238,8 @@ export class Baseline {
       if (tracked && !(tracked.isCurrent() && (await mirror.borrowFrom(tracked)))) tracked = undefined;
       tracked?.remember(this.#scope);
       const coverage = new Coverage(this.view, mirror, tracked);
-      const claim = { lock, mirror, coverage, follower: this.view.follow(), behind: new Set<string>() };
+      const [follower, unswept] = [this.view.follow(), new Unswept(folder)];
+      const claim: Claim = { lock, mirror, coverage, follower, unswept, behind: new Set(), unsorted: new Set() };
       this.#claim = claim;
       await coverage.noteAll();
       await mirror.save();
@@ -162,8 +254,9 @@ export class Baseline {
     this.#claim = undefined;
     try {
       claim?.follower.stop();
-      claim?.mirror.close(this.#pending !== undefined && existsSync(this.#pending));
-      if (clear) claim?.mirror.clear();
+      const keep = this.#pending && existsSync(this.#pending) ? 'all' : claim?.unswept.commands[0] && 'index';
+      claim?.mirror.close(keep);
+      if (clear && !keep) claim?.mirror.clear();
     } finally {
       claim?.lock.release();
     }

@@ -6,7 +6,7 @@ import { finish, type Pending, PULSE_MS } from './finish.ts';
 import { markHeads } from './git/heads.ts';
 import { topOf } from './git/repository.ts';
 import { REPOSITORY } from './items.ts';
-import { copyNamed, scanNamed } from './named.ts';
+import { copyNamed, type NamedScan, scanNamed } from './named.ts';
 import { baseOf, newId, save } from './records.ts';
 import { ChunkStore } from './store.ts';
 import type { Heading, Left, Reach } from './types.ts';
@@ -22,13 +22,16 @@ export interface Capturing {
   /** Covers the workspace, if the call may change any of it. */
   baseline?: Baseline;
   uncovered?: Left[];
+  /** The paths that it names, if they have just been looked at. */
+  named?: NamedScan;
 }
 
 /** Records how things stand before a call. What it returns compares again, and stores what has changed as a checkpoint. */
 export async function capture(scope: Scope, capturing: Capturing): Promise<() => Promise<void>> {
-  const { folder, heading, reach, baseline, uncovered = [] } = capturing;
+  const { folder, heading, reach, baseline, named, uncovered = [] } = capturing;
   const { mentioned = [] } = reach;
-  const stem = join(folder, newId());
+  const began = Date.now();
+  const stem = join(folder, newId(began));
   const lock = scope.get('state').tryLock(`${stem}.lock`);
   const end = (): void => {
     if (!('owner' in lock)) lock.release();
@@ -38,7 +41,7 @@ export async function capture(scope: Scope, capturing: Capturing): Promise<() =>
     const begun = await baseline?.begin(stem, mentioned);
     const store = new ChunkStore(baseOf(scope));
     const pending = await store.transaction(async () => {
-      const items = [...(await copyNamed(await scanNamed(reach, heading.root, scope), store))];
+      const items = [...(await copyNamed(named ?? (await scanNamed(reach, heading, scope)), store))];
       const record: Pending = { heading, reach, named: { items }, uncovered };
       if (baseline && begun) {
         const left = [...begun.coverage.uncovered].flatMap(([path, { why }]) =>
@@ -60,7 +63,11 @@ export async function capture(scope: Scope, capturing: Capturing): Promise<() =>
     return async () => {
       try {
         const workspace = baseline &&
-          begun && { before: begun.mirror, view: baseline.view, paths: await baseline.changed(mentioned) };
+          begun && {
+            before: begun.mirror,
+            view: baseline.view,
+            paths: await baseline.changed({ folder, heading, began }, mentioned),
+          };
         await finish(stem, pending, scope, { workspace });
       } finally {
         clearInterval(pulse);

@@ -7,13 +7,14 @@ import {
   identityOf,
   isUnreadable,
   isUntouched,
+  limitFor,
   MAX_BYTES,
   NO_ROOM,
   someFolderAbove,
   whyNotCopied,
 } from './items.ts';
 import type { ChunkStore } from './store.ts';
-import type { Change, FileItem, Item, Known, Skipped } from './types.ts';
+import type { Change, FileItem, Heading, Item, Known, Skipped } from './types.ts';
 
 /** Other ignored files, such as logs and databases, belong to programs that may still be using them. */
 const WRITTEN_BY_HAND = /[\\/]\.env[^\\/]*$|\.env$/;
@@ -47,12 +48,12 @@ export class Comparison {
   readonly uncovered = new Map<string, string>();
   readonly lost = new Set<string>();
   readonly #store: ChunkStore;
-  readonly #root: string;
+  readonly #heading: Heading;
   #room = MAX_BYTES;
 
-  constructor(store: ChunkStore, root: string) {
+  constructor(store: ChunkStore, heading: Heading) {
     this.#store = store;
-    this.#root = root;
+    this.#heading = heading;
   }
 
   async add(paths: Iterable<string>, before: Before, after: After): Promise<void> {
@@ -94,7 +95,7 @@ export class Comparison {
     if (was.spare || (is && was.identity === identityOf(is))) return;
     if (foundAt) {
       this.lost.delete(path);
-      this.uncovered.set(path, `${was.why}; it was moved to ${relative(this.#root, foundAt)}`);
+      this.uncovered.set(path, `${was.why}; it was moved to ${relative(this.#heading.root, foundAt)}`);
       const arrival = this.changes.get(foundAt);
       if (arrival?.after) arrival.doubt = MOVED_IN;
     } else if (!is || (is.size === 0 && was.size)) {
@@ -105,7 +106,7 @@ export class Comparison {
 
   async #compare(path: string, was: Item | undefined, is: FileStatus | undefined, source: Before): Promise<void> {
     const size = is?.kind === 'file' ? is.size : 0;
-    const why = is && (whyNotCopied(is) ?? (size > this.#room ? NO_ROOM : undefined));
+    const why = is && (whyNotCopied(is, limitFor(this.#heading)) ?? (size > this.#room ? NO_ROOM : undefined));
     if (why && !hasContent(was)) return void this.uncovered.set(path, why);
     const old = was?.kind === 'file' && !was.chunks ? await source.read(was) : null;
     if (old === undefined) {

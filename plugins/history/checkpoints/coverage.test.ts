@@ -3,7 +3,7 @@ import { dirname, join, relative } from 'node:path';
 import { createAgent } from 'tenon-agent';
 import { scriptedModel } from 'tenon-agent/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { COMMIT_ALL, program, project, tree } from '../../../test/support/undo.ts';
+import { bash, COMMIT_ALL, program, project, tree } from '../../../test/support/undo.ts';
 
 /** The files in Tenon's home folder that are not links to git's. */
 const ownFiles = (home) =>
@@ -169,16 +169,60 @@ test.each(['build', 'out', 'vendor', 'app/deps'])(
   },
 );
 
-test('what is too large to copy counts as build output only on evidence', async () => {
-  const { cwd, scope, sh } = await project({
-    '.gitignore': 'out\ntarget\nvendor\nbuild\ndeps',
-    'Cargo.toml': '',
-    deps: 'x',
-  });
-  sh('mkdir out target a a/vendor a/build; truncate -s 2M out/big target/big; touch out/small a/build/CMakeCache.txt');
-  sh('for top in a/vendor a/build; do (cd $top; seq 1001 | xargs touch); done');
+test('in an output folder, only what a compiler or a tool is known to have made goes without a copy', async () => {
+  const files = {
+    '.gitignore': 'dist\ntarget\nvendor\n*.obj\n*-wal\n*-journal\n*.jar',
+    'package.json': '{}',
+    'dist/data.csv': noise(2e6),
+    'target/CACHEDIR.TAG': '',
+    'target/debug/.fingerprint/a': 'made by cargo',
+    'target/debug/deps/a': 'made by cargo',
+    'target/debug/app': `\x7fELF${'made by cargo'.repeat(1e5)}`,
+    'target/debug/app.toml': 'by hand',
+    'my-journal/monday': 'by hand',
+    'teapot.obj': 'by hand',
+    'dev.db-wal': 'rows',
+  };
+  const { cwd, home, scope, sh, read, turn, command } = await project(files);
+  sh('mkdir vendor; truncate -s 33M dist/film target/app.jar driver.jar; (cd vendor; seq 1001 | xargs touch)');
+  sh('cd dist; seq 1001 | xargs touch; printf "by hand" > notes');
   const uncovered = await scope.get('checkpoints').uncovered(scope);
-  expect(uncovered.map(({ path }) => relative(cwd, path)).sort()).toEqual(['a/vendor', 'deps', 'out/big']);
+  const expected = ['dev.db-wal', 'dist/film', 'driver.jar', 'my-journal', 'teapot.obj', 'vendor'];
+  expect(uncovered.map(({ path }) => relative(cwd, path)).sort()).toEqual(expected);
+  expect(keptText(home)).not.toContain('made by cargo');
+  await turn('clean', program('rm -r target dist/notes; echo > dist/data.csv'));
+  await command('undo');
+  expect(['dist/notes', 'target/debug/app.toml'].map(read)).toEqual(['by hand', 'by hand']);
+  expect(fs.readFileSync(join(cwd, 'dist/data.csv')).equals(files['dist/data.csv'])).toBe(true);
+});
+
+test('what was written by hand comes back from a named folder that is too large to copy', async () => {
+  const files = { '.gitignore': 'target', 'target/notes': 'by hand', 'target/debug/.fingerprint/a': '' };
+  const { sh, read, turn, command } = await project(files);
+  sh('cd target/debug/.fingerprint; for n in $(seq 40); do truncate -s 30M $n; done');
+  await turn('clean', bash('rm -r target'));
+  await command('undo');
+  expect(read('target/notes')).toBe('by hand');
+});
+
+test.runIf(process.platform === 'linux')(
+  'what cannot be copied or rebuilt is named, whatever it is called',
+  async () => {
+    const { cwd, scope, sh } = await project({ 'src/node_modules/mine/a': 'a', 'node_modules/b': 'b', 'old/c': 'c' });
+    sh(`git init -q; git add src; touch "old/$(printf 'caf\\351')"`);
+    onTestFinished(() => void sh('rm -r old'));
+    const uncovered = await scope.get('checkpoints').uncovered(scope);
+    expect(uncovered.map(({ path }) => relative(cwd, path)).sort()).toEqual(['.git', 'old', 'src/node_modules']);
+  },
+);
+
+test('a file tool replaces no file that undo could not bring back', async () => {
+  const { cwd, sh, call, command } = await project();
+  sh('truncate -s 33M large; truncate -s 129M huge');
+  expect((await call('write', { path: 'huge', content: 'x' })).text).toContain('undo cannot bring back');
+  expect((await call('write', { path: 'large', content: 'x' })).status).toBe('ok');
+  await command('undo');
+  expect(['large', 'huge'].map((name) => fs.statSync(join(cwd, name)).size / 2 ** 20)).toEqual([33, 129]);
 });
 
 test('a slow model that only answers leaves nothing on disk', async () => {

@@ -10,6 +10,7 @@ import {
   itemWithoutContent,
   MAX_BYTES,
   MAX_FILE_BYTES,
+  MISNAMED,
   NO_ROOM,
   REPOSITORY,
   SMALL_FILE_BYTES,
@@ -20,10 +21,14 @@ import {
 import { AS_INDEXED, type Mirror } from './mirror.ts';
 import type { FileItem, Known, Skipped } from './types.ts';
 
-const MAX_IGNORED_BYTES = 32 * 2 ** 20;
+const MAX_IGNORED_BYTES = { ignored: 32 * 2 ** 20, output: 512 * 2 ** 20 };
 const GENERATED = 'ignored, and made by a build or an install';
 /** A program removes these when it is done, and one that came back could do harm. */
 const TRANSIENT = /-(wal|shm|journal)$|\.(pid|lock|sw[op])$/;
+/** Until then, these hold a database's last transactions or an editor's unsaved text. */
+const UNSAVED = /-(wal|journal)$|\.sw[op]$/;
+
+type Marks = { ignored?: true; output?: true };
 
 /** Decides what undo covers in a workspace, and brings a mirror in line with the view. */
 export class Coverage {
@@ -81,10 +86,11 @@ export class Coverage {
 
     await inSlices(files, ([path, status]) =>
       this.#ifReadable(path, () => {
-        const ignored = this.#isIgnored(path);
-        const marks = this.#marksOf(path, ignored);
+        const marks = this.#marksOf(path);
+        const ignored = marks.ignored ?? marks.output;
+        const budget = marks.output ? 'output' : 'ignored';
         const fits = ignored
-          ? copied[marks.output ? 'output' : 'ignored'] + status.size <= MAX_IGNORED_BYTES
+          ? copied[budget] + status.size <= MAX_IGNORED_BYTES[budget]
           : copied.other + status.size <= MAX_BYTES && (wanted <= MAX_BYTES || status.size <= SMALL_FILE_BYTES);
         const item = this.#copyFile(path, status, fits);
         if (item) this.#set(path, { ...item, ...marks });
@@ -98,9 +104,8 @@ export class Coverage {
   }
 
   #noteUntracked(path: string, status: FileStatus): void {
-    const ignored = this.#isIgnored(path);
-    const marks = this.#marksOf(path, ignored);
-    const skipped = this.#whySkipped(path, status, ignored);
+    const marks = this.#marksOf(path);
+    const skipped = this.#whySkipped(path, status, marks);
     const known = this.#mirror.ownEntry(path);
     if (skipped) this.#skip(path, status, skipped);
     else if (status.kind !== 'file') this.#set(path, { ...itemWithoutContent(path, status), ...marks });
@@ -113,15 +118,14 @@ export class Coverage {
   }
 
   /** Confined commands may write in an output folder, so its files are covered against any change, as source is. */
-  #marksOf(path: string, ignored: boolean): { ignored?: true; output?: true } {
-    const folder = ignored ? this.#view.outputFolderOf(path) : undefined;
-    const output = folder !== undefined && !this.#view.isIgnored(dirname(folder.path));
-    return { ignored: (ignored && !output) || undefined, output: output || undefined };
+  #marksOf(path: string): Marks {
+    if (!this.#isIgnored(path)) return {};
+    const folder = this.#view.outputFolderOf(path);
+    return folder && !this.#view.isIgnored(dirname(folder)) ? { output: true } : { ignored: true };
   }
 
-  /** What has no copy in a folder that a build fills is taken for that build's work. */
   #skip(path: string, status: FileStatus, { why, spare }: Pick<Skipped, 'why' | 'spare'>): void {
-    this.#set(path, { ...skippedItem(why, status), spare: spare || this.#view.outputFolderOf(path)?.built });
+    this.#set(path, { ...skippedItem(why, status), spare });
   }
 
   /** As in git, no rule holds for a file that is tracked. */
@@ -133,17 +137,22 @@ export class Coverage {
     return !blob || blob === this.#tracked?.blobFor(path);
   }
 
-  #whySkipped(path: string, status: FileStatus, ignored?: boolean): Pick<Skipped, 'why' | 'spare'> | undefined {
+  #whySkipped(path: string, status: FileStatus, marks: Marks): Pick<Skipped, 'why' | 'spare'> | undefined {
     const unread = this.#view.unread.get(path);
     if (unread === 'repository' || basename(path) === '.git') return { why: REPOSITORY };
     if (unread === 'own') return { why: "Tenon's own" };
-    if (ignored && this.#view.isGenerated(path)) return { why: GENERATED, spare: true };
-    if (ignored && TRANSIENT.test(path)) return { why: 'ignored', spare: true };
     if (CREDENTIALS.test(path.slice(this.#view.root.length))) return { why: 'credentials' };
+    if (status.kind === 'other' && path.includes('\ufffd')) return { why: MISNAMED };
     const why = unread ?? whyNotCopied(status);
-    if (ignored)
-      return why || (status.kind === 'file' && status.size > SMALL_FILE_BYTES) ? { why: 'ignored' } : undefined;
-    return why ? { why, spare: status.kind === 'other' } : undefined;
+    if (!marks.ignored && !marks.output) return why ? { why, spare: status.kind === 'other' } : undefined;
+
+    // Where git tracks a file, people edit it, whatever the folder is called.
+    if (this.#view.isGenerated(path) && !this.#tracked?.index.entries.inFolder(path))
+      return { why: GENERATED, spare: true };
+    if (status.kind !== 'folder' && TRANSIENT.test(path)) return { why: 'ignored', spare: true };
+    const isLarge = status.kind === 'file' && status.size > SMALL_FILE_BYTES;
+    if (isLarge && marks.output && this.#view.isCompiled(path)) return { why: GENERATED, spare: true };
+    return why || (isLarge && !marks.output) ? { why: 'ignored' } : undefined;
   }
 
   /** A file whose status git does not know, as in a repository that was copied, may still have the bytes of its blob. */
@@ -159,8 +168,8 @@ export class Coverage {
   #set(path: string, known: Known): void {
     this.#mirror.set(path, known);
     const isLeftOut = (entry?: Known): boolean => entry?.kind === 'skipped' || entry?.ignored === true;
-    if (isLeftOut(known) && !isLeftOut(this.#mirror.ownEntry(dirname(path))))
-      this.uncovered.set(path, known.kind === 'skipped' ? known : { why: 'ignored' });
+    if (!isLeftOut(known) || isLeftOut(this.#mirror.ownEntry(dirname(path)))) return;
+    this.uncovered.set(path, known.kind === 'skipped' && !UNSAVED.test(path) ? known : { why: 'ignored' });
   }
 
   #ifReadable(path: string, work: () => void): void {

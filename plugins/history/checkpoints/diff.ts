@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import type { Scope } from 'tenon-agent/kernel';
 import type {} from 'tenon-agent/plugins/permissions';
-import { historyOf, isUndoable, promptAt, sessionWithLast } from './history.ts';
+import { counted, historyOf, isUndoable, promptAt, sessionWithLast } from './history.ts';
 import { gitFolderOf } from './plan.ts';
 import { baseOf } from './records.ts';
 import { ChunkStore } from './store.ts';
@@ -47,15 +47,19 @@ function diffOf(path: string, sides: Sides, store: ChunkStore, scope: Scope): Fi
 }
 
 /** Each file from before the agent's first change to after its last: in the session, or in one turn, undone or not. */
-export async function diff(input: { session?: string; turn?: number }, scope: Scope): Promise<FileDiff[]> {
+export async function diff(
+  input: { session?: string; turn?: number; jobs?: boolean },
+  scope: Scope,
+): Promise<FileDiff[]> {
   // A turn is one of those that `rewind` lists, which are the last session's.
-  const id = input.session ?? (input.turn === undefined ? await sessionWithLast(isUndoable, scope) : undefined);
+  const id =
+    input.session ?? (input.turn === undefined ? await sessionWithLast(isUndoable(input.jobs), scope) : undefined);
   const { header, entries } = await scope.get('sessions').read(scope, id);
   const history = await historyOf(header.id, entries, scope);
   const checkpoints =
     input.turn === undefined ? history.prompts.flatMap(({ standing }) => standing) : promptAt(history, input.turn).all;
   const files = new Map<string, Sides>();
-  for (const { path, before, after, uncopied } of checkpoints.flatMap(({ changes }) => changes))
+  for (const { path, before, after, uncopied } of counted(checkpoints, input.jobs).flatMap(({ changes }) => changes))
     if (!gitFolderOf(path)) files.set(path, { before: (files.get(path) ?? { before }).before, after, uncopied });
   const store = new ChunkStore(baseOf(scope));
   return [...files].sort(([a], [b]) => (a < b ? -1 : 1)).flatMap(([path, sides]) => diffOf(path, sides, store, scope));

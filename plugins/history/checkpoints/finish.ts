@@ -30,6 +30,8 @@ export interface Pending {
 /** The workspace before a command and after it, and the paths in which the two may differ. */
 export type WorkspaceSides = { before: Before; view: TreeView; paths: Iterable<string> };
 
+type Ending = { workspace?: WorkspaceSides; killedAt?: number; ended?: number };
+
 const skippedIn = (list: [string, string][] = []): [string, Skipped][] =>
   list.map(([path, why]) => [path, { kind: 'skipped', why, spare: true }]);
 
@@ -70,20 +72,19 @@ export async function finish(
   stem: string,
   { heading, reach, named, uncovered = [], heads = [] }: Pending,
   scope: Scope,
-  { workspace, killedAt }: { workspace?: WorkspaceSides; killedAt?: number },
+  { workspace, killedAt, ended = killedAt ?? Date.now() }: Ending,
 ): Promise<void> {
   const id = basename(stem);
-  const ended = killedAt ?? Date.now();
   const store = new ChunkStore(baseOf(scope));
-  const comparison = new Comparison(store, heading.root);
+  const comparison = new Comparison(store, heading);
   for (const { path, why } of uncovered) comparison.uncovered.set(path, why);
 
   await store.transaction(async () => {
     const known = new Map([...named.items, ...skippedIn(named.skipped)]);
-    await addNamed(comparison, known, await scanNamed(reach, heading.root, scope), store);
+    await addNamed(comparison, known, await scanNamed(reach, heading, scope), store);
     const deep = workspace ? await addWorkspace(comparison, workspace) : [];
     if (deep.length > 0)
-      await addNamed(comparison, new Map(), await scanNamed({ deep, shallow: [] }, heading.root, scope), store);
+      await addNamed(comparison, new Map(), await scanNamed({ deep, shallow: [] }, heading, scope), store);
 
     const changes = [...comparison.changes.values()];
     const certain = new Set([...reach.deep, ...reach.shallow]);
@@ -137,7 +138,7 @@ async function finishKilled(stem: string, scope: Scope): Promise<void> {
     });
     rmSync(`${stem}.before`, { force: true });
   } finally {
-    mirror?.close(true);
+    mirror?.close('all');
   }
 }
 

@@ -4,14 +4,28 @@ import type { Entry } from 'tenon-agent/plugins/sessions';
 import { salvageAll } from './finish.ts';
 import { beganAt, checkpointsIn, folderOf, inForce } from './records.ts';
 import type { Checkpoint, TurnSummary } from './types.ts';
+import { Unswept } from './unswept.ts';
 
 /** A prompt, with every checkpoint that was made for it. Turn 0 is whatever came before the first. */
 export type Prompt = { turn: number; entry?: Entry; text: string; all: Checkpoint[]; standing: Checkpoint[] };
 export type CheckpointHistory = { folder: string; checkpoints: Checkpoint[]; prompts: Prompt[]; undos: Checkpoint[] };
 
-export const isUndoable = ({ undoes, changes }: Checkpoint): boolean => !undoes && changes.length > 0;
+/** What changed while a job ran counts only for those who ask for it. */
+export const counted = (checkpoints: readonly Checkpoint[], jobs = false): Checkpoint[] =>
+  checkpoints.filter(({ job }) => jobs || !job);
+export const isUndoable =
+  (jobs = false) =>
+  ({ undoes, changes, job }: Checkpoint): boolean =>
+    !undoes && changes.length > 0 && (jobs || !job);
 export const isRedoable = ({ undoes, redo, changes, rewinds }: Checkpoint): boolean =>
   undoes !== undefined && !redo && (changes.length > 0 || rewinds === true);
+
+/** Finishes what processes that have ended left undone for a session's checkpoints. */
+async function complete(folder: string, scope: Scope): Promise<void> {
+  await salvageAll(folder, scope);
+  for (const left of Unswept.all(scope))
+    if (left.commands.some((command) => command.folder === folder)) await left.sweepIfLeft(scope);
+}
 
 /** The workspace's session that has the last such checkpoint in force. Within a session, commands mean that session. */
 export async function sessionWithLast(
@@ -26,7 +40,7 @@ export async function sessionWithLast(
   let last: { session: string; at: number } | undefined;
   for (const { id: session, written } of sessions) {
     if (last && written < last.at) break;
-    await salvageAll(folderOf(scope, session), scope);
+    await complete(folderOf(scope, session), scope);
     const found = inForce(checkpointsIn(folderOf(scope, session))).findLast(test);
     const at = found ? (found.ended ?? beganAt(found.id)) : 0;
     if (at > (last?.at ?? 0)) last = { session, at };
@@ -40,7 +54,7 @@ export async function sessionWithLast(
  */
 export async function historyOf(session: string, entries: readonly Entry[], scope: Scope): Promise<CheckpointHistory> {
   const folder = folderOf(scope, session);
-  await salvageAll(folder, scope);
+  await complete(folder, scope);
   const checkpoints = checkpointsIn(folder);
   const standing = new Set(inForce(checkpoints));
   const parentOf = (entry: Entry): Entry | undefined => entries[(entry.parent ?? 0) - 1];
@@ -77,7 +91,9 @@ export async function listTurns(id: string | undefined, scope: Scope): Promise<T
   const { header, entries } = await scope.get('sessions').read(scope, id);
   const { prompts } = await historyOf(header.id, entries, scope);
   return prompts.slice(1).map(({ turn, text, standing }) => {
-    const paths = standing.flatMap(({ changes }) => changes.map(({ path }) => scope.get('workspace').shown(path)));
+    const paths = counted(standing).flatMap(({ changes }) =>
+      changes.map(({ path }) => scope.get('workspace').shown(path)),
+    );
     return { turn, prompt: text, files: [...new Set(paths)] };
   });
 }

@@ -12,6 +12,7 @@ export type { Left, Report, TurnSummary } from './types.ts';
 
 const session = z.optional(z.string().check(z.describe("a session's id; default: this one, or the workspace's last")));
 const keepHead = z.optional(z.boolean().check(z.describe("take files back although a command moved git's HEAD")));
+const jobs = z.optional(z.boolean().check(z.describe('include what changed while a background job ran')));
 const turn = z.optional(z.int().check(z.positive()));
 const exitCode = (report: Report | TurnSummary[]): number => ('failed' in report && report.failed.length > 0 ? 1 : 0);
 
@@ -35,6 +36,18 @@ export default definePlugin({
     }
     scope.provide('checkpoints', {
       uncovered: async (caller) => (await recorder()).uncovered(caller),
+      coverJob: async (caller) => (await recorder()).coverJob(caller),
+    });
+    /** Loads a command's code once the checkpoints that it will read are complete. */
+    async function afterSweep<Code>(load: () => Promise<Code>): Promise<Code> {
+      await (await loading)?.sweep();
+      return load();
+    }
+    const undoing = (): Promise<typeof import('./undo.ts')> => afterSweep(() => import('./undo.ts'));
+    scope.on('event', ({ type }, caller) => {
+      if ((type !== 'agent_start' && type !== 'agent_end') || caller.find('delegation')) return;
+      // A sweep that fails is made again before anything depends on it.
+      loading?.then((loaded) => (type === 'agent_end' ? loaded.sweep() : loaded.beginRun(caller))).catch(() => {});
     });
     whileWaiting(scope, async (caller, newPrompt) => {
       // A sub-agent's worktree gets no checkpoints.
@@ -59,8 +72,8 @@ export default definePlugin({
     scope.commands.add({
       name: 'undo',
       description: 'Take back what the last prompt changed in files',
-      input: z.object({ session, keepHead }),
-      run: async (input, { scope }) => (await import('./undo.ts')).undo(input, scope),
+      input: z.object({ session, keepHead, jobs }),
+      run: async (input, { scope }) => (await undoing()).undo(input, scope),
       show,
       exitCode,
     });
@@ -68,7 +81,7 @@ export default definePlugin({
       name: 'redo',
       description: 'Take back the last undo or rewind',
       input: z.object({ session }),
-      run: async (input, { scope }) => (await import('./undo.ts')).redo(input, scope),
+      run: async (input, { scope }) => (await undoing()).redo(input, scope),
       show,
       exitCode,
     });
@@ -80,21 +93,22 @@ export default definePlugin({
         filesOnly: z.optional(z.boolean().check(z.describe('keep the conversation'))),
         session,
         keepHead,
+        jobs,
       }),
       args: ['turn'],
       run: async ({ turn, ...options }, { scope }): Promise<Report | TurnSummary[]> =>
         turn === undefined
-          ? (await import('./history.ts')).listTurns(options.session, scope)
-          : (await import('./undo.ts')).rewind(turn, options, scope),
+          ? (await afterSweep(() => import('./history.ts'))).listTurns(options.session, scope)
+          : (await undoing()).rewind(turn, options, scope),
       show: (data) => (Array.isArray(data) ? showTurns(data) : show(data)),
       exitCode,
     });
     scope.commands.add({
       name: 'diff',
       description: 'Show what the session, or one turn of it, changed in files',
-      input: z.object({ turn, session }),
+      input: z.object({ turn, session, jobs }),
       args: ['turn'],
-      run: async (input, { scope }) => (await import('./diff.ts')).diff(input, scope),
+      run: async (input, { scope }) => (await afterSweep(() => import('./diff.ts'))).diff(input, scope),
       show: (files) =>
         files
           .map(({ diff }) => diff)

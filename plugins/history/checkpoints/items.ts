@@ -1,14 +1,16 @@
 import { readlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { FileStatus } from 'tenon-agent/lib';
-import type { FileItem, Item, Skipped, Stamp } from './types.ts';
+import type { FileItem, Heading, Item, Skipped, Stamp } from './types.ts';
 
 export const MAX_FILE_BYTES = 32 * 2 ** 20;
+const MAX_EDITED_BYTES = 128 * 2 ** 20;
 /** Source files are no larger. Where there is not room for all, and among ignored files, only such are copied. */
 export const SMALL_FILE_BYTES = 2 ** 20;
 /** How much is copied of one workspace, or for one call. */
 export const MAX_BYTES = 2 ** 30;
 export const NO_ROOM = 'past the 1 GiB that is copied';
+export const MISNAMED = 'its name is not UTF-8';
 export const REPOSITORY = 'a repository';
 export const CREDENTIALS = /(^|[\\/])\.(ssh|aws|azure|gnupg|kube|password-store)([\\/]|$)/;
 
@@ -44,9 +46,12 @@ export function isUntouched(path: string, status: FileStatus, item: Item): boole
 export const itemWithoutContent = (path: string, { kind, mode }: FileStatus): Item =>
   kind === 'folder' ? { kind, mode } : { kind: 'link', target: readlinkSync(path) };
 
-export function whyNotCopied({ kind, size }: FileStatus): string | undefined {
+/** The largest file that is copied for a call. No sandbox stands behind a file tool, so all that one can write is. */
+export const limitFor = ({ program }: Heading): number => (program ? MAX_FILE_BYTES : MAX_EDITED_BYTES);
+
+export function whyNotCopied({ kind, size }: FileStatus, limit = MAX_FILE_BYTES): string | undefined {
   if (kind === 'other') return 'not a regular file';
-  return kind === 'file' && size > MAX_FILE_BYTES ? 'over 32 MiB' : undefined;
+  return kind === 'file' && size > limit ? `over ${limit / 2 ** 20} MiB` : undefined;
 }
 
 /** Whether the path itself could not be read. Any other error, such as a full disk, means that nothing is covered. */

@@ -164,11 +164,12 @@ export class Mirror implements Before {
     writeFileSync(join(this.folder, 'index.jsonl'), '', { mode: 0o600 });
   }
 
-  /** If it is still `needed` to finish a checkpoint, all of it stays on disk. */
-  close(needed: boolean): void {
+  /** A killed call needs `all` of it to stay on disk. A sweep needs git's `index`, and finds the packs in the repository. */
+  close(keep?: 'all' | 'index'): void {
     this.#closePack();
     this.#objects.stopReading();
-    if (!needed) this.#dropIndex();
+    if (!keep) this.#dropIndex();
+    else if (keep === 'index') this.#objects.unlinkPacks();
   }
 
   #dropIndex(): void {

@@ -2,11 +2,12 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Scope } from 'tenon-agent/kernel';
 import { contains, type FileStatus, fileStatus, inSlices } from 'tenon-agent/lib';
-import { CREDENTIALS, isUnreadable, MAX_BYTES, skippedItem, whyNotCopied } from './items.ts';
+import { CREDENTIALS, isUnreadable, limitFor, MAX_BYTES, MISNAMED, skippedItem, whyNotCopied } from './items.ts';
 import type { ChunkStore } from './store.ts';
-import type { Item, Reach, Skipped } from './types.ts';
+import type { Heading, Item, Reach, Skipped } from './types.ts';
 
 const MAX_PATHS = 250_000;
+export const TOO_MUCH = 'over 1 GiB or 250,000 files';
 
 /** The paths that a call names, as they are now. A skipped folder stands for all it holds. */
 export interface NamedScan {
@@ -18,13 +19,13 @@ export interface NamedScan {
 /** Follows no link and reads no content. A `deep` path that holds more than the limits is skipped whole. */
 export async function scanNamed(
   reach: Pick<Reach, 'deep' | 'shallow'>,
-  root: string,
+  heading: Heading,
   scope: Scope,
 ): Promise<NamedScan> {
   const { real } = scope.get('workspace');
   const own = join(real(scope.get('state').home), 'checkpoints');
   const userHome = real(scope.get('settings').userHome);
-  const git = join(root, '.git');
+  const git = join(heading.root, '.git');
   const { found, skipped }: NamedScan = { found: new Map(), skipped: new Map() };
 
   function whyLeftOut(path: string, top?: string): string | undefined {
@@ -40,8 +41,8 @@ export async function scanNamed(
       const status = fileStatus(path);
       if (status) found.set(path, status);
       // A name that a folder gave, and that leads nowhere.
-      const misnamed = top && path !== top && path.includes('\ufffd') ? 'its name is not UTF-8' : undefined;
-      const why = status ? (whyLeftOut(path, top) ?? whyNotCopied(status)) : misnamed;
+      const misnamed = top && path !== top && path.includes('\ufffd') ? MISNAMED : undefined;
+      const why = status ? (whyLeftOut(path, top) ?? whyNotCopied(status, limitFor(heading))) : misnamed;
       if (why) skipped.set(path, why);
       else if (top && status?.kind === 'folder') return readdirSync(path).map((name) => join(path, name));
     } catch {
@@ -61,7 +62,7 @@ export async function scanNamed(
     });
     if (fits()) continue;
     for (const path of waiting.slice(1)) found.delete(path);
-    skipped.set(top, 'over 1 GiB or 250,000 files');
+    skipped.set(top, TOO_MUCH);
   }
   await inSlices(reach.shallow, (path) => visit(path));
   return { found, skipped };

@@ -23,6 +23,7 @@ function othersSince(since: number, folder: string): Foreign[] {
         .filter((id) => isLater(join(other, `${id}.json`)))
         .map((id) => ({ ...loadCheckpoint(other, id), session: basename(other) })),
     )
+    .filter(({ job }) => !job)
     .sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 

@@ -1,8 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf } from 'tenon-agent/kernel';
 import { contains, fileStatus, inSlices } from 'tenon-agent/lib';
-import { isUntouched } from './items.ts';
 import { keepMovedFiles } from './moves.ts';
 import type { ChunkStore } from './store.ts';
 import type { Change, Checkpoint, Item } from './types.ts';
@@ -17,15 +16,6 @@ export interface Plan {
 /** The `.git` that a path is, or is in. */
 export const gitFolderOf = (path: string): string | undefined => /^.*?[\\/]\.git(?=[\\/]|$)/.exec(path)?.[0];
 
-function isNow(path: string, item: Item | undefined, store: ChunkStore): boolean {
-  const status = fileStatus(path);
-  if (!status || !item) return !status && !item;
-  if (isUntouched(path, status, item)) return true;
-  const alike =
-    item.kind === 'file' && status.kind === 'file' && item.mode === status.mode && item.size === status.size;
-  return alike && store.isContentOf(item, readFileSync(path));
-}
-
 /**
  * Walks one path's changes from the newest back, for as long as each is as the agent left it. So a change that the
  * user made afterwards, or between two calls, is never stepped over.
@@ -33,7 +23,7 @@ function isNow(path: string, item: Item | undefined, store: ChunkStore): boolean
 function planPath(path: string, history: readonly Change[], store: ChunkStore, plan: Plan): void {
   let goal: { item: Item | undefined } | undefined;
   let why: string | undefined;
-  const is = (item?: Item): boolean => (goal ? store.same(goal.item, item) : isNow(path, item, store));
+  const is = (item?: Item): boolean => (goal ? store.same(goal.item, item) : store.isAt(path, item));
   for (const { before, after, doubt, uncopied } of history.toReversed()) {
     if (!doubt && is(after)) [goal, why] = [{ item: before }, undefined];
     else if (is(before)) why = undefined;
@@ -45,7 +35,7 @@ function planPath(path: string, history: readonly Change[], store: ChunkStore, p
         : 'changed since the agent left it';
   }
   if (why) plan.kept.set(path, why);
-  if (goal && !isNow(path, goal.item, store)) plan.goals.set(path, goal.item);
+  if (goal && !store.isAt(path, goal.item)) plan.goals.set(path, goal.item);
 }
 
 /** Whether a folder that is to go holds anything that is not to go with it. */

@@ -9,6 +9,7 @@ import type { Pending } from './finish.ts';
 import { baseOf, beganAt, checkpointsIn, folderOf, idsIn, load, pathsIn } from './records.ts';
 import { showBytes, sizeOfCheckpoints } from './size.ts';
 import type { Known } from './types.ts';
+import { Unswept } from './unswept.ts';
 
 const DAY_MS = 86_400_000;
 
@@ -17,7 +18,7 @@ const olderThan = (days: number, kind: string, scope: Scope): string[] =>
     (folder) => Date.now() - Math.trunc(fileStatus(folder)?.mtimeMs ?? Date.now()) >= days * DAY_MS,
   );
 
-/** Removes the mirrors that have not been used for that long. They hold nothing that a checkpoint needs. */
+/** Removes the mirrors that have not been used for that long, unless a checkpoint has yet to be completed from one. */
 export async function sweepMirrors(days: number, scope: Scope): Promise<void> {
   for (const folder of olderThan(days, 'mirrors', scope)) {
     const lock = scope.get('state').tryLock(join(folder, 'lock'));
@@ -25,6 +26,7 @@ export async function sweepMirrors(days: number, scope: Scope): Promise<void> {
     try {
       const user = join(folder, 'user');
       if (existsSync(user) && existsSync(`${readFileSync(user, 'utf8')}.pending`)) continue;
+      if (new Unswept(folder).commands.some((command) => existsSync(command.folder))) continue;
       // The lock goes last, so that nobody takes up a mirror that is half gone.
       for (const path of pathsIn(folder))
         if (basename(path) !== 'lock') await rm(path, { recursive: true, force: true });

@@ -1,20 +1,23 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Effect, messageOf, type Release, type Scope } from 'tenon-agent/kernel';
 import { contains, explainFullDisk, fileStatus } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/permissions';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import type { Checkpoints, Workspace } from 'tenon-agent/plugins/workspace';
-import { Baseline } from './baseline.ts';
+import { Baseline, type Job } from './baseline.ts';
 import { capture } from './capture.ts';
 import { salvageAll } from './finish.ts';
 import { CREDENTIALS, REPOSITORY } from './items.ts';
+import { type NamedScan, scanNamed, TOO_MUCH } from './named.ts';
 import { baseOf, folderOf } from './records.ts';
 import { sizeNotice } from './size.ts';
-import type { Left, Reach } from './types.ts';
+import type { Heading, Left, Reach } from './types.ts';
+import { Unswept } from './unswept.ts';
 
-/** What the system did not report is looked for at most this often, while the model works on a new prompt. */
-const RESCAN_MS = 60_000;
+/** How long a session that is closing waits for its sweep. A longer one is left to whoever next needs the result. */
+const CLOSING_MS = 100;
 const MAX_NAMED = 5;
 
 function reachOf(effects: readonly Effect[], workspace: Workspace): Reach {
@@ -50,9 +53,12 @@ export class Recorder implements Checkpoints {
   readonly #baselines = new Map<string, Baseline>();
   /** A session's killed calls are dealt with before anything else is changed. */
   readonly #salvaged = new WeakMap<Session, Promise<void>>();
+  /** The sweeps that earlier processes have left undone. */
+  #left: Unswept[] | undefined;
+  /** The commands whose calls are running, and that become jobs if they outlast them. */
+  readonly #launched = new Map<Job, Baseline>();
   readonly #said = new Set<string>();
   #hasWritten = false;
-  #scannedAt = Date.now();
 
   constructor(scope: Scope) {
     this.#scope = scope;
@@ -62,12 +68,18 @@ export class Recorder implements Checkpoints {
   /** Uses the wait for the model to spare the next command a wait. Nothing is written until the agent has written. */
   async getReady(scope: Scope, newPrompt: boolean): Promise<void> {
     const baseline = await this.#baselineOf(scope);
-    if (newPrompt && Date.now() - this.#scannedAt > RESCAN_MS) {
-      this.#scannedAt = Date.now();
-      baseline?.view.distrust();
-      await baseline?.view.sync();
-    }
+    if (newPrompt) await baseline?.view.sync();
     await baseline?.[this.#hasWritten ? 'prepare' : 'look']();
+  }
+
+  /** What the user wrote through a memory map since the last run must be in the mirror before a command runs. */
+  beginRun(scope: Scope): void {
+    this.#baselines.get(scope.get('workspace').root)?.view.distrust();
+  }
+
+  /** Completes the checkpoints of the commands that have ended. */
+  async sweep(): Promise<void> {
+    await Promise.all([...this.#baselines.values()].map((baseline) => baseline.sweep()));
   }
 
   /** Covers one call. Its checkpoint goes to the top session, whichever sub-agent made it and wherever. */
@@ -76,18 +88,25 @@ export class Recorder implements Checkpoints {
     const workspace = scope.get('workspace');
     const explain = (error: unknown): string => messageOf(explainFullDisk(error, baseOf(scope))).replace(/\.?$/, '.');
     try {
-      if (!this.#salvaged.has(top)) this.#salvaged.set(top, this.#takeUp(folder, scope));
+      if (!this.#salvaged.has(top)) this.#salvaged.set(top, this.#takeUp(top, scope));
       await this.#salvaged.get(top);
       this.#hasWritten = true;
       const reach = reachOf(effects, workspace);
       const program = effects.some(({ kind }) => kind === 'exec' || kind === 'opaque');
       const heading = { root: workspace.root, entry: top.entries.length, program };
+      const named = reach.workspace ? undefined : await this.#lookAtNamed(reach, heading, scope);
+      if (!named) reach.workspace = true;
       const baseline = reach.workspace ? await this.#baselineOf(scope) : undefined;
       const uncovered = reach.workspace ? neverCovered(scope) : [];
-      const finish = await capture(scope, { folder, heading, reach, baseline, uncovered });
+      const finish = await capture(scope, { folder, heading, reach, baseline, named, uncovered });
       if (reach.workspace) this.#warnOfGaps(await this.uncovered(scope), scope);
-      return () =>
-        finish().catch((error) => scope.warn(`What a call changed is not yet stored for undo: ${explain(error)}`));
+      return () => {
+        for (const [job, watching] of this.#launched) watching.addJob(job);
+        this.#launched.clear();
+        return finish().catch((error) =>
+          scope.warn(`What a call changed is not yet stored for undo: ${explain(error)}`),
+        );
+      };
     } catch (error) {
       throw new Error(
         `Not run, since it could not be undone: ${explain(error)} To go without undo, set plugins.checkpoints to false.`,
@@ -99,12 +118,33 @@ export class Recorder implements Checkpoints {
     const always = neverCovered(scope);
     if (scope.find('session')?.top.ephemeral !== false)
       return [{ path: scope.get('workspace').root, why: 'this session keeps nothing on disk' }, ...always];
-    const found = (await (await this.#baselineOf(scope))?.uncovered()) ?? [];
-    return [...always, ...[...found].flatMap(([path, { why, spare }]) => (spare ? [] : { path, why }))];
+    return [...always, ...((await (await this.#baselineOf(scope))?.uncovered()) ?? [])];
   }
 
-  async #takeUp(folder: string, scope: Scope): Promise<void> {
-    await salvageAll(folder, scope).catch((error) => scope.warn(messageOf(error)));
+  async coverJob(scope: Scope): Promise<Release> {
+    const top = scope.find('session')?.top;
+    const baseline = scope.find('delegation')?.place ? undefined : await this.#baselineOf(scope);
+    if (!baseline || !top || top.ephemeral) return () => {};
+    const heading = (): Heading => ({ root: baseline.view.root, entry: top.entries.length, program: true, job: true });
+    const job = { folder: folderOf(scope, top.id), heading };
+    this.#launched.set(job, baseline);
+    return () => (this.#launched.delete(job) ? undefined : baseline.endJob(job));
+  }
+
+  /** Undefined if a folder is too large to copy. The mirror then has the part of it that is worth keeping. */
+  async #lookAtNamed(reach: Reach, heading: Heading, scope: Scope): Promise<NamedScan | undefined> {
+    const named = await scanNamed(reach, heading, scope);
+    const statuses = [...named.found.values()];
+    this.#left ??= Unswept.all(scope);
+    for (const left of this.#left) if (statuses.some((one) => left.authorOf(one))) await left.sweepIfLeft(this.#scope);
+    await this.#baselines.get(heading.root)?.beforeWriting(named.found);
+    const isTooLarge = (top: string): boolean => named.skipped.get(top) === TOO_MUCH && contains(heading.root, top);
+    return reach.deep.some(isTooLarge) ? undefined : named;
+  }
+
+  async #takeUp(top: Session, scope: Scope): Promise<void> {
+    top.scope.onDispose(() => Promise.race([this.sweep().catch(() => {}), sleep(CLOSING_MS, null, { ref: false })]));
+    await salvageAll(folderOf(scope, top.id), scope).catch((error) => scope.warn(messageOf(error)));
     const notice = this.#hasWritten ? undefined : sizeNotice(scope);
     if (notice) scope.warn(notice);
   }

@@ -24,7 +24,7 @@ export const idsIn = (folder: string, ending: string): string[] =>
   namesIn(folder).flatMap((name) => (name.endsWith(ending) ? name.slice(0, -ending.length) : []));
 
 let count = 0;
-export const newId = (): string => `${Date.now()}-${String(count++).padStart(8, '0')}-${process.pid}`;
+export const newId = (began = Date.now()): string => `${began}-${String(count++).padStart(8, '0')}-${process.pid}`;
 
 export const beganAt = (id: string): number => Number.parseInt(id, 10);
 

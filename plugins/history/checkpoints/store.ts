@@ -3,7 +3,7 @@ import { closeSync, mkdirSync, openSync, readFileSync, readSync, rmSync, utimesS
 import { dirname, join } from 'node:path';
 import { type FileStatus, fileStatus, inSlices, writeAtomically } from 'tenon-agent/lib';
 import { chunksOf } from './chunks.ts';
-import { itemWithoutContent, stampOf } from './items.ts';
+import { isUntouched, itemWithoutContent, stampOf } from './items.ts';
 import type { FileItem, Item } from './types.ts';
 
 const hashOf = (chunk: Buffer): string => createHash('sha256').update(chunk).digest('hex').slice(0, 32);
@@ -54,7 +54,14 @@ export class ChunkStore {
     return Buffer.concat(chunks);
   }
 
-  isContentOf(item: FileItem, bytes: Buffer): boolean {
+  /** Whether the path is now as the item has it. */
+  isAt(path: string, item: Item | undefined): boolean {
+    const status = fileStatus(path);
+    if (!status || !item) return !status && !item;
+    if (isUntouched(path, status, item)) return true;
+    if (item.kind !== 'file' || status.kind !== 'file') return false;
+    if (item.mode !== status.mode || item.size !== status.size) return false;
+    const bytes = readFileSync(path);
     if (!item.chunks) return this.read(item).equals(bytes);
     return Array.from(chunksOf(bytes), hashOf).join() === item.chunks.join();
   }

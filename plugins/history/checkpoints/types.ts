@@ -58,6 +58,8 @@ export interface Checkpoint {
   entry: number;
   /** Whether it ran a program, rather than writing what the model gave it. */
   program?: boolean;
+  /** It has what changed between calls while a background job ran, which may as well be the user's work. */
+  job?: boolean;
   /** On an undo or a redo: the checkpoints that it takes back. */
   undoes?: string[];
   /** On an undo or a redo: whether it moved the conversation too, away from `entry`. */
@@ -71,7 +73,7 @@ export interface Checkpoint {
   moves?: { repository: string; from: Head }[];
 }
 
-export type Heading = Pick<Checkpoint, 'root' | 'entry' | 'program' | 'undoes' | 'rewinds' | 'redo'>;
+export type Heading = Pick<Checkpoint, 'root' | 'entry' | 'program' | 'job' | 'undoes' | 'rewinds' | 'redo'>;
 
 /** What to look at: some paths with all they hold, others by themselves, and perhaps the whole workspace. */
 export interface Reach {

@@ -3,7 +3,15 @@ import { type Scope, UsageError } from 'tenon-agent/kernel';
 import { explainFullDisk } from 'tenon-agent/lib';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import { capture } from './capture.ts';
-import { type CheckpointHistory, historyOf, isRedoable, isUndoable, promptAt, sessionWithLast } from './history.ts';
+import {
+  type CheckpointHistory,
+  counted,
+  historyOf,
+  isRedoable,
+  isUndoable,
+  promptAt,
+  sessionWithLast,
+} from './history.ts';
 import { withoutOthers } from './others.ts';
 import { planUndo } from './plan.ts';
 import { baseOf } from './records.ts';
@@ -13,8 +21,8 @@ import { showToModel } from './show.ts';
 import { ChunkStore } from './store.ts';
 import type { Checkpoint, Heading, Left, Report } from './types.ts';
 
-/** `keepHead` takes files back even where that leaves git's HEAD on other commits. */
-export type UndoOptions = { session?: string; keepHead?: boolean };
+/** `keepHead` takes files back even where that leaves git's HEAD on other commits, and `jobs` what jobs may have changed. */
+export type UndoOptions = { session?: string; keepHead?: boolean; jobs?: boolean };
 
 interface TakingBack {
   summary: string;
@@ -30,15 +38,17 @@ interface TakingBack {
 const HEAD_MOVED =
   "Nothing was changed, since git's HEAD would not go back with the files. Take it back as below and run this again, or pass --keep-head.";
 
+const DURING_JOB = 'changed while a background job ran; --jobs takes that back too';
+
 /** `caller` is the scope that has the person to ask. */
 async function takeBack(
   step: TakingBack,
   history: CheckpointHistory,
   session: Session,
   caller: Scope,
-  keepHead?: boolean,
+  { keepHead, jobs }: UndoOptions,
 ): Promise<Report> {
-  const { summary, ifUnchanged = summary, checkpoints, branch, redo } = step;
+  const { summary, ifUnchanged = summary, branch, redo } = step;
   const { scope } = session;
   const workspace = scope.get('workspace');
   const { root, shown } = workspace;
@@ -55,7 +65,9 @@ async function takeBack(
     failed: [],
     uncovered: [],
   };
-  if (!checkpoints) return nothing;
+  if (!step.checkpoints) return nothing;
+  const checkpoints = counted(step.checkpoints, jobs);
+  const byJobs = step.checkpoints.flatMap(({ job, changes }) => (job && !jobs ? changes : []));
 
   // A sub-agent's worktree may have been removed since, and is not to be brought back in part.
   const present = checkpoints.filter((one) => existsSync(one.root));
@@ -63,7 +75,11 @@ async function takeBack(
   if (moved.length > 0) return { ...nothing, summary: HEAD_MOVED, failed: listed(pairs(moved)) };
 
   const store = new ChunkStore(baseOf(scope));
-  const own = withoutOthers(sparingLastCopies(present, history.checkpoints, scope), history.folder, store);
+  const own = withoutOthers(
+    sparingLastCopies(present, counted(history.checkpoints, jobs), scope),
+    history.folder,
+    store,
+  );
   const proposal = await planUndo(own.checkpoints, store);
   const chosen = await askWhichToKeep(changedDuringCommands(present, proposal), proposal, caller);
   if (!chosen) return { ...nothing, summary: 'Nothing was changed.' };
@@ -89,7 +105,7 @@ async function takeBack(
       restored: [...goals].flatMap(([path, goal]) => (goal ? shown(path) : [])),
       removed: [...goals].flatMap(([path, goal]) => (goal ? [] : shown(path))),
       duringCommands: changedDuringCommands(present, plan).map(shown),
-      kept: listed(new Map([...kept, ...own.kept])),
+      kept: listed(new Map([...kept, ...own.kept, ...byJobs.map(({ path }) => [path, DURING_JOB] as const)])),
       failed: listed(failed),
       uncovered: listed(new Map(pairs(left.filter(({ path }) => !goals.has(path))))),
     };
@@ -106,27 +122,24 @@ async function takeBack(
   }
 }
 
-function act(
-  { session: id, keepHead }: UndoOptions,
-  scope: Scope,
-  choose: (history: CheckpointHistory) => TakingBack,
-): Promise<Report> {
+function act(options: UndoOptions, scope: Scope, choose: (history: CheckpointHistory) => TakingBack): Promise<Report> {
   return scope
     .get('sessions')
-    .using(scope, id, async (session) => {
+    .using(scope, options.session, async (session) => {
       if (session.ephemeral) throw new UsageError('This session keeps nothing on disk, so it has no checkpoints.');
       if (session.header.top)
         throw new UsageError(`That is a sub-agent's session. Use --session ${session.header.top}`);
       const history = await historyOf(session.id, session.entries, scope);
-      return takeBack(choose(history), history, session, scope, keepHead);
+      return takeBack(choose(history), history, session, scope, options);
     })
     .catch((error) => Promise.reject(explainFullDisk(error, baseOf(scope))));
 }
 
 /** Takes back the last prompt that changed files. Prompts after it are reported for what they left uncovered. */
-export async function undo({ session, keepHead }: UndoOptions, scope: Scope): Promise<Report> {
-  return act({ session: session ?? (await sessionWithLast(isUndoable, scope)), keepHead }, scope, ({ prompts }) => {
-    const last = prompts.findLast(({ standing }) => standing.some(isUndoable));
+export async function undo(options: UndoOptions, scope: Scope): Promise<Report> {
+  const session = options.session ?? (await sessionWithLast(isUndoable(options.jobs), scope));
+  return act({ ...options, session }, scope, ({ prompts }) => {
+    const last = prompts.findLast(({ standing }) => standing.some(isUndoable(options.jobs)));
     const checkpoints = prompts.slice(last?.turn).flatMap(({ standing }) => standing);
     if (!last) return { summary: 'Nothing to undo.', checkpoints: checkpoints.length > 0 ? checkpoints : undefined };
     const turn = `turn ${last.turn}: ${last.text}`;

@@ -1,36 +1,7 @@
-// What ignored files are, as far as that decides whether a command may change them.
-import { closeSync, existsSync, openSync, readdirSync, readSync } from 'node:fs';
+// Installed packages, as far as a command may not change them.
+import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { fileStatus } from 'tenon-agent/lib';
 import type { TreeView } from 'tenon-agent/plugins/tree';
-
-/** How a program, a shared library and a static library start. */
-const COMPILED = ['\x7fELF', '!<ar'];
-const MAX_COMPILED_IN_FOLDER = 20;
-
-function startOf(path: string): string {
-  const [file, bytes] = [openSync(path, 'r'), Buffer.alloc(4)];
-  try {
-    return bytes.toString('latin1', 0, readSync(file, bytes));
-  } finally {
-    closeSync(file);
-  }
-}
-
-/** Whether a compiler made this file, or all that is in this folder. `make` and `go build` give them any name. */
-export function isCompiled(path: string): boolean {
-  const isFile = (file: string): boolean =>
-    fileStatus(file)?.kind === 'file' && (file.endsWith('.d') || COMPILED.includes(startOf(file)));
-  try {
-    if (fileStatus(path)?.kind !== 'folder') return isFile(path);
-    const names = readdirSync(path);
-    return (
-      names.length > 0 && names.length <= MAX_COMPILED_IN_FOLDER && names.every((name) => isFile(join(path, name)))
-    );
-  } catch {
-    return false;
-  }
-}
 
 /** Tenon itself may be installed in the project, and loads parts of itself as it goes. */
 const IN_NODE_MODULES = ['.bin', '.pnpm', 'tenon-agent'];

@@ -7,7 +7,7 @@ import { contains } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/resources';
 import type { TreeView } from 'tenon-agent/plugins/tree';
 import { gitFolderOf, hooksAndConfigs, madeIfMissing, withoutCredentials } from './git.ts';
-import { isCompiled, sharedWithHost } from './installed.ts';
+import { sharedWithHost } from './installed.ts';
 import { hides, type Protection, pathsIn } from './protected.ts';
 import { cacheFolders, closedInSystem, programsOfTenon } from './toolchains.ts';
 import type { PathOptions, SandboxLimits } from './types.ts';
@@ -115,7 +115,7 @@ export function narrowLimits(facts: NarrowFacts, options: PathOptions, scope: Sc
     writable: readOnly ? [] : [root],
     readOnly: [
       ...pathsWhere(facts, (protection, path) => !hides(protection) || !isOwn(path)),
-      ...facts.uncovered.filter((path) => !isOwn(path) && !(view.isIgnored(path) && isCompiled(path))),
+      ...facts.uncovered.filter((path) => !isOwn(path) && !view.isCompiled(path)),
       ...sharedWithHost(view),
       ...facts.onPath,
     ],

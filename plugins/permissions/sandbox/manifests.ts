@@ -37,6 +37,10 @@ export class Manifests {
     await inSlices<[string, unknown]>(paths, ([path]) => this.accept(path));
   }
 
+  paths(): Iterable<string> {
+    return this.#scripts.keys();
+  }
+
   accept(path: string): void {
     const manifest = manifestAt(path);
     if (manifest) this.#scripts.set(path, manifest.scripts);

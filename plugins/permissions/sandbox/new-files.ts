@@ -73,7 +73,8 @@ export class NewFiles {
   /** Sets aside what has been created and must not be. What `others` may have written is another call's work. */
   async review(others: readonly Effect[] = []): Promise<void> {
     if (!this.#follower) return;
-    await this.#view.sync();
+    // The system does not report a write through a memory map.
+    await this.#view.sync(this.#manifests.paths());
     const commands = [...this.#running];
     const changed = this.#follower?.take() ?? new Map<string, undefined>();
     for (const { missing } of commands)
@@ -96,9 +97,10 @@ export class NewFiles {
       const isOutput = this.#view.outputFolderOf(dirname(path)) !== undefined;
       if (isOthers(path) || isOutput) this.#manifests.accept(path);
       else this.#reviewScripts(path);
-      if (!status || isOthers(path)) {
-        if (status) for (const { missing } of commands) missing.delete(path);
-        if (!status || !this.own.has(path)) this.own.delete(path);
+      if (!status) this.own.delete(path);
+      else if (isOthers(path)) {
+        for (const { missing } of commands) missing.delete(path);
+        this.own.check(path);
       } else if (!isNew(changed.get(path), status)) this.own.touch(path);
       else if (!isOutput && isForbidden()) this.#setAside(path, APPEARED);
       else this.own.add(path);

@@ -27,14 +27,22 @@ export class OwnFiles {
       const changed = entry.type === 'sandbox_files' ? Object.entries(entry.changed) : [];
       for (const [path, time] of changed) if (contains(view.root, path)) this.#times.set(path, time);
     }
-    // A file that somebody has changed since is theirs, and so are the folders that hold it.
-    const taken = [...this.#times.keys()].filter((path) => fileStatus(path) && !this.has(path));
-    for (const path of taken.flatMap((one) => foldersUp(one, view.root))) this.delete(path);
+    for (const path of this.#times.keys()) if (fileStatus(path)) this.check(path);
   }
 
   /** Whether a confined command made it, and nobody else has changed it since. It then holds nothing of the user's. */
   has(path: string): boolean {
     return this.#times.has(path) && this.#times.get(path) === fileStatus(path)?.ctimeMs;
+  }
+
+  /** Whether that holds for the path and for all that is in it. A folder's own time tells only of the names in it. */
+  hasAll(top: string): boolean {
+    if (!this.has(top)) return false;
+    if (this.#view.statusOf(top)?.kind !== 'folder') return true;
+    const isKnown = (path: string): boolean => this.#view.unread.get(path) !== 'too many files';
+    return [...this.#times.keys()].every(
+      (path) => !contains(top, path) || (isKnown(path) && (this.has(path) || !fileStatus(path))),
+    );
   }
 
   add(path: string): void {
@@ -45,6 +53,11 @@ export class OwnFiles {
   /** Takes note that a confined command has changed the path, if one made it. */
   touch(path: string): void {
     if (this.#times.has(path)) this.add(path);
+  }
+
+  /** A file that somebody else has changed is theirs, and so are the folders that hold it. */
+  check(path: string): void {
+    if (!this.has(path)) for (const held of foldersUp(path, this.#view.root)) this.delete(held);
   }
 
   delete(path: string): void {

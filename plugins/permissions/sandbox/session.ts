@@ -103,6 +103,7 @@ export class SessionSandbox {
     const creation = { ...rules, mayCreate: (path: string) => !onPath.includes(path) && rules.mayCreate(path) };
     const newFiles = this.#newFilesIn(view);
     const stopWatching = readOnly ? undefined : await newFiles.watch(creation, [...onPath, ...programFolders(view)]);
+    const endJob = readOnly ? undefined : await caller.find('checkpoints')?.coverJob(caller);
     const writesTmp = effects.some(
       ({ kind, target }) => kind === 'write' && contains('/tmp', target) && !includes(target),
     );
@@ -110,7 +111,7 @@ export class SessionSandbox {
     const namesHidden = namedIn(line, kept.hidden).length > 0;
     return {
       ...confined,
-      release: () => Promise.all([confined.release(), stopWatching?.()]),
+      release: () => Promise.all([confined.release(), stopWatching?.(), endJob?.()]),
       notes: async (output, failed) => {
         await newFiles.review();
         await newFiles.own.save();
@@ -180,7 +181,7 @@ export class SessionSandbox {
       toolchains: this.#toolchains,
       onPath: this.#onPathFor(caller),
       uncovered,
-      isOwn: (path: string) => newFiles.own.has(path),
+      isOwn: (path: string) => newFiles.own.hasAll(path),
       loadsEnvFiles: this.loadsEnvFiles || caller.get('policy').judge(loading, caller).vote === 'allow',
     };
     return { view: survey.view, limits: narrowLimits(facts, this.#options, caller) };

@@ -13,12 +13,11 @@ export interface IgnoreRules {
 }
 
 const PACKAGES =
-  'node_modules bower_components jspm_packages Pods site-packages venv .venv __pypackages__ .tox .nox .eggs .pnpm-store .bundle';
-const OUTPUT =
-  'htmlcov .nyc_output .next .nuxt .output .svelte-kit .astro .docusaurus .build DerivedData storybook-static zig-out';
+  'node_modules bower_components jspm_packages Pods site-packages venv .venv __pypackages__ .tox .nox .eggs .pnpm-store';
+const OUTPUT = '.nyc_output .next .nuxt .svelte-kit .astro .docusaurus DerivedData';
 const CACHES = '__pycache__ .turbo .vite .angular .gradle .dart_tool .hypothesis .stack-work .coverage .DS_Store';
 const GENERATED_NAMES = new Set(`${PACKAGES} ${OUTPUT} ${CACHES}`.split(' '));
-const GENERATED_FORMS = /^\..*cache$|^cmake-build-|\.(egg-info|py[co]|o|obj|class|tsbuildinfo)$/;
+const GENERATED_FORMS = /^\..*cache$|\.(egg-info|py[co]|o|class|tsbuildinfo)$/;
 
 /** Whether an ignored path of this name belongs to a tool, which makes it anew. */
 export const hasGeneratedName = (path: string): boolean =>

@@ -1,33 +1,28 @@
 // Folders such as `build` and `vendor`, which builds fill but in which people keep files of their own too.
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 
-/** Each such name, and the files that stand beside the folder in a project whose tools write there. */
-const FILLED_BY = new Map([
-  ['build', /^(build\.gradle(\.kts)?|CMakeLists\.txt|pubspec\.yaml|setup\.py|pyproject\.toml|package\.json)$/],
-  ['_build', /^(mix\.exs|rebar\.config|dune-project|conf\.py)$/],
-  ['coverage', /^(package\.json|Gemfile|pubspec\.yaml)$/],
-  ['deps', /^mix\.exs$/],
-  ['dist', /^(package\.json|pyproject\.toml|setup\.py|\.goreleaser\.ya?ml)$/],
-  ['obj', /\.(cs|fs|vb)proj$/],
-  ['out', /^(tsconfig\.json|next\.config\.\w+|foundry\.toml|build\.mill|BUILD\.gn)$/],
-  ['target', /^(Cargo\.toml|pom\.xml|build\.sbt|project\.clj|dbt_project\.yml)$/],
-  ['vendor', /^(go\.mod|composer\.json|Gemfile|Cargo\.toml)$/],
-]);
-/** What build tools leave in a folder that they take for their own. */
-const MARK = /^(CACHEDIR\.TAG|CMakeCache\.txt|build\.ninja|config\.status|lcov\.info)$|\.(o|tsbuildinfo)$/;
+const OUTPUT =
+  /^([._]?build|cmake-build-.*|coverage|deps|dist|htmlcov|obj|out|\.output|storybook-static|target|vendor|zig-out)$/;
 
-export const hasOutputName = (path: string): boolean => FILLED_BY.has(basename(path));
+/** The names of the folders that a tool manages for itself, each with a path that only that tool leaves beside them. */
+const WORK_FOLDERS: [names: RegExp, mark: string][] = [
+  [/^(\.fingerprint|build|deps|examples|incremental)$/, '.fingerprint'],
+  [/^doc$/, '.rustc_info.json'],
+  [/^CMakeFiles$/, 'cmake_install.cmake'],
+  [/^(intermediates|kotlin)$/, '../build.gradle'],
+  [/^(intermediates|kotlin)$/, '../build.gradle.kts'],
+  [/^(checkouts|repositories|index-build|.*-(linux-gnu|macosx))$/, 'workspace-state.json'],
+];
 
-/** Whether more than its name says that a build or an install fills this folder. */
-export function isBuilt(folder: string): boolean {
-  const holds = (path: string, pattern?: RegExp): boolean => readdirSync(path).some((name) => pattern?.test(name));
-  try {
-    return holds(dirname(folder), FILLED_BY.get(basename(folder))) || holds(folder, MARK);
-  } catch {
-    return false;
-  }
-}
+export const hasOutputName = (path: string): boolean => OUTPUT.test(basename(path));
+
+/** Installs fill it and builds only read it, so nothing in it is a build's work. */
+export const isVendored = (output: string): boolean => basename(output) === 'vendor';
+
+/** Whether a folder inside an output folder is one in which Cargo, CMake, Gradle or Swift keeps its intermediate files. */
+export const isWorkFolder = (path: string): boolean =>
+  WORK_FOLDERS.some(([names, mark]) => names.test(basename(path)) && existsSync(join(dirname(path), mark)));
 
 /** Whether there are over `limit` entries below a folder. It reads no further than it must to tell. */
 export function holdsOver(limit: number, top: string): boolean {

@@ -6,9 +6,6 @@ import type { FileStatus } from 'tenon-agent/lib';
  */
 export type Unread = 'generated' | 'repository' | 'own' | 'unreadable' | 'too many files';
 
-/** It may hold files that were written by hand. It is `built` if more than its name says that a build fills it. */
-export type OutputFolder = { path: string; built: boolean };
-
 /** It is called for every path of a first scan too, so it must be quick. */
 export type ChangeListener = (path: string, name: string) => void;
 
@@ -23,12 +20,15 @@ export interface Follower {
 export interface TreeView {
   readonly root: string;
   /**
-   * Takes in every change that was made before this call. The first time it looks at everything. After that it looks
+   * Takes in the changes that were made before this call. The first time it looks at everything. After that it looks
    * at what the system reports and at the paths in `also`, or at everything where the system cannot be relied on.
    */
   sync(also?: Iterable<string>): Promise<void>;
-  /** Has the next `sync` look at everything. */
-  distrust(): void;
+  /**
+   * Has the next `sync` look at everything, which also finds what the system does not report: a write through a memory map.
+   * Given a time, it does nothing if a `sync` that began later has done so.
+   */
+  distrust(unlessScannedAfter?: number): void;
   statusOf(path: string): FileStatus | undefined;
   /** Folders come before what they hold. */
   entries(): Iterable<[path: string, status: FileStatus]>;
@@ -40,10 +40,12 @@ export interface TreeView {
   readonly repositories: ReadonlySet<string>;
   /** Whether a `.gitignore` or `.git/info/exclude` names the path or a folder above it. Git is not run. */
   isIgnored(path: string): boolean;
-  /** Whether it is ignored, and is a cache, installed packages, or build output that the view does not look into. */
+  /** Whether it is ignored, and is a cache, installed packages, or a folder that a build tool manages for itself. */
   isGenerated(path: string): boolean;
+  /** Whether it is ignored, and is a program or library that a compiler made, or a folder of such. It reads the disk. */
+  isCompiled(path: string): boolean;
   /** The ignored folder with a name such as `build` or `vendor` that is or holds the path, if the view looks into it. */
-  outputFolderOf(path: string): OutputFolder | undefined;
+  outputFolderOf(path: string): string | undefined;
   follow(): Follower;
 }
 

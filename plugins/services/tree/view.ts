@@ -2,16 +2,16 @@ import { type Dirent, lstatSync, readdirSync, type Stats } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, dirname, join, sep } from 'node:path';
 import { type FileStatus, inSlices, isUnchanged, toFileStatus } from 'tenon-agent/lib';
+import { hasProductName, isCompiled } from './compiled.ts';
 import { hasGeneratedName, type IgnoreRules, ignores, withRulesOf } from './ignored.ts';
-import { hasOutputName, holdsOver, isBuilt } from './output.ts';
-import { SilentFiles } from './silent.ts';
+import { hasOutputName, holdsOver, isVendored, isWorkFolder } from './output.ts';
 import { StatusQueue, statusOrNothing } from './statuses.ts';
-import type { ChangeListener, Follower, OutputFolder, TreeView, Unread } from './types.ts';
+import type { ChangeListener, Follower, TreeView, Unread } from './types.ts';
 import { Watcher } from './watcher.ts';
 
 /** Ignored folders are looked into as well, since they may hold the only copy of something, but not at any price. */
-const MAX_ENTRIES = { other: 500_000, ignored: 10_000, output: 2000 };
-const MAX_IN_OUTPUT_FOLDER = 1000;
+const MAX_ENTRIES = { other: 500_000, ignored: 10_000, output: 50_000 };
+const MAX_VENDORED = 1000;
 const MAX_REPORTED = 100_000;
 /** Reading a folder that is itself larger than this would hold up the event loop. */
 const LARGE_FOLDER_BYTES = 128 * 1024;
@@ -30,7 +30,8 @@ interface Folder {
   /** How many names it had when it was read, which count towards the limits. */
   counted: number;
   ignored: boolean;
-  output?: OutputFolder;
+  /** The output folder that it is, or is in. */
+  output?: string;
   rules?: IgnoreRules;
   unwatch?: () => void;
 }
@@ -51,12 +52,15 @@ export class View implements TreeView {
   readonly #unwatched = new Set<string>();
   readonly #followers = new Set<Map<string, FileStatus | undefined>>();
   readonly #watcher = new Watcher();
-  readonly #silent = new SilentFiles();
+  /** A write through a hard link is reported only to that link's folder, so these are looked at every time. */
+  readonly #linked = new Set<string>();
   readonly #closing = new AbortController();
   readonly #counts = { other: 0, ignored: 0, output: 0 };
   #reported = new Set<string>();
   #exclude: FileStatus | undefined;
   #trusted = false;
+  /** When it last began to look at everything. */
+  #scannedAt = 0;
   #syncing: Promise<unknown> = Promise.resolve();
 
   constructor(root: string, home: string, listeners: Iterable<ChangeListener>) {
@@ -75,8 +79,8 @@ export class View implements TreeView {
     await this.#syncing;
   }
 
-  distrust(): void {
-    this.#trusted = false;
+  distrust(unlessScannedAfter = Number.POSITIVE_INFINITY): void {
+    if (this.#scannedAt <= unlessScannedAfter) this.#trusted = false;
   }
 
   statusOf(path: string): FileStatus | undefined {
@@ -100,7 +104,13 @@ export class View implements TreeView {
     return this.unread.get(path) === 'generated' || (hasGeneratedName(path) && this.isIgnored(path));
   }
 
-  outputFolderOf(path: string): OutputFolder | undefined {
+  isCompiled(path: string): boolean {
+    const output = this.outputFolderOf(path);
+    if (!this.isIgnored(path) || (output && isVendored(output))) return false;
+    return (output !== undefined && hasProductName(path)) || isCompiled(path);
+  }
+
+  outputFolderOf(path: string): string | undefined {
     return (this.#folders.get(path) ?? this.#folders.get(dirname(path)))?.output;
   }
 
@@ -145,9 +155,10 @@ export class View implements TreeView {
     const everything = !this.#trusted || !whole || !sameRoot || !isUnchanged(this.#exclude, exclude);
     this.#exclude = exclude;
     this.#trusted = true;
+    if (everything) this.#scannedAt = Date.now();
 
     const stale = new Set(everything ? [this.root] : this.#unwatched);
-    const paths = everything ? [] : new Set([...reported, ...also, ...this.#silent.paths()]);
+    const paths = everything ? [] : new Set([...reported, ...also, ...this.#linked]);
     await inSlices(paths, (path) => {
       for (const folder of this.#recheck(path, reported.has(path))) stale.add(folder);
     });
@@ -197,11 +208,10 @@ export class View implements TreeView {
     if (path === this.#home) return this.#leaveUnread(path, 'own');
     if (REPOSITORY.test(basename(path))) return this.#leaveUnread(path, 'repository');
     if (ignored && hasGeneratedName(path)) return this.#leaveUnread(path, 'generated');
-    let output = parent?.output;
-    if (ignored && !output && hasOutputName(path)) {
-      output = { path, built: isBuilt(path) };
-      if (holdsOver(MAX_IN_OUTPUT_FOLDER, path)) return this.#leaveOutput(output);
-    }
+    if (parent?.output && isWorkFolder(path)) return this.#leaveUnread(path, 'generated');
+    const output = parent?.output ?? (ignored && hasOutputName(path) ? path : undefined);
+    if (output === path && isVendored(path) && holdsOver(MAX_VENDORED, path))
+      return this.#leaveUnread(path, 'too many files');
 
     let found: Dirent[];
     let folder: Folder;
@@ -218,7 +228,7 @@ export class View implements TreeView {
       return gone ? this.#forget(path) : this.#leaveUnread(path, 'unreadable');
     }
     if (!this.#count(folder, found.length, { ignored, output }))
-      return output ? this.#leaveOutput(output) : this.#leaveUnread(path, 'too many files');
+      return this.#leaveUnread(output ?? path, 'too many files');
     if (this.unread.delete(path)) this.#tell(path, this.statusOf(path));
 
     const outer = path === this.root ? withRulesOf(path, EXCLUDE) : parent?.rules;
@@ -277,7 +287,7 @@ export class View implements TreeView {
     else folder.entries.delete(name);
     if (earlier?.kind === 'folder' && status?.kind !== 'folder') this.#forget(path);
     if (name === '.git') this.repositories[status ? 'add' : 'delete'](dirname(path));
-    this.#silent.note(path, status);
+    this.#linked[status?.kind === 'file' && status.nlink > 1 ? 'add' : 'delete'](path);
     for (const listener of this.#listeners) listener(path, name);
     this.#tell(path, earlier);
   }
@@ -291,10 +301,6 @@ export class View implements TreeView {
     this.#forget(path);
     this.unread.set(path, why);
     this.#tell(path, this.statusOf(path));
-  }
-
-  #leaveOutput({ path }: OutputFolder): void {
-    this.#leaveUnread(path, isBuilt(path) ? 'generated' : 'too many files');
   }
 
   /** Drops all that a folder held. */

@@ -184,6 +184,24 @@ describe.runIf(process.platform === 'linux')('with no flag and no rule', () => {
     180_000,
   );
 
+  test.each([
+    ['npm', 'dist', 'npm run build'],
+    ['cargo', 'target', 'cargo clean && cargo build'],
+  ])(
+    '%s builds afresh, and undo brings back what was put in %s by hand',
+    async (_, folder, line) => {
+      const build = 'rm -rf dist; mkdir dist; cd dist; seq 1200 | xargs touch; truncate -s 3M bundle.js';
+      const files = { ...COMMON_FILES, ...PROJECTS.Rust.files, 'package.json': { scripts: { build } } };
+      const { bash, sh, read, command } = await defaultAgent({ files, env: RUST });
+      sh(`(${line}) 2>&1; seq 300000 > ${folder}/results.csv`);
+      const results = read(`${folder}/results.csv`);
+      expect(await bash(line)).toMatchObject({ status: 'ok', isError: false });
+      expect((await command('undo')).data.restored).toContain(`${folder}/results.csv`);
+      expect(read(`${folder}/results.csv`)).toBe(results);
+    },
+    180_000,
+  );
+
   test('go and make build, and build again over their ignored programs', async () => {
     const { bash, sh } = await defaultAgent({
       files: {

@@ -206,11 +206,41 @@ export function testLimits() {
     expect((await program('mkdir node_modules/.cache')).status).toBe('ok');
   });
 
-  test('a file in an output folder is read-only if undo has no copy and nothing says that a build made it', async () => {
-    const { program, sh, exists } = await defaultAgent({ files: { '.gitignore': 'out', 'out/a/b/c/.env': 'hush' } });
-    sh('truncate -s 2M out/video');
-    const { text } = await program('cat out/a/b/c/.env; rm out/video; echo a > out/a.js; echo b > out/a.js');
-    expect([text.includes('hush'), exists('out/video'), exists('out/a.js')]).toEqual([false, true, true]);
+  test('a file in an output folder is read-only if undo has no copy and no compiler made it', async () => {
+    const files = { '.gitignore': 'dist', 'package.json': '{}', 'dist/a/b/c/.env': 'hush' };
+    const { program, sh, exists } = await defaultAgent({ files });
+    sh('truncate -s 33M dist/video');
+    const { text } = await program('cat dist/a/b/c/.env; rm dist/video; echo a > dist/a.js; echo b > dist/a.js');
+    expect([text.includes('hush'), exists('dist/video'), exists('dist/a.js')]).toEqual([false, true, true]);
+  });
+
+  test('a folder that a command made is read-only once the user has put a file anywhere in it', async () => {
+    const { program, sh, read } = await defaultAgent({ files: { '.gitignore': 'data' } });
+    await program('mkdir -p data/a/b');
+    await program('echo one > data/a/b/own');
+    sh('echo mine > data/a/b/notes');
+    await program('echo x > data/a/b/notes');
+    expect(['data/a/b/own', 'data/a/b/notes'].map(read)).toEqual(['one\n', 'mine\n']);
+  });
+
+  test('what a background job destroys is kept, and comes back with undo --jobs', async () => {
+    const { bash, program, call, command, sh, read, exists } = await defaultAgent();
+    sh('for name in a b c d; do printf mine > $name; done');
+    const job = 'echo up; until [ -e go ]; do sleep 0.02; done; rm a; printf job | tee b c; touch over; sleep 30';
+    await program(job, { wait_for: 'up' });
+    sh('touch go');
+    await vi.waitFor(() => expect(exists('over')).toBe(true), 10_000);
+    for (const path of ['c', 'd']) await call('write', { path, content: 'agent' });
+    await bash('job 1 stop');
+    const { kept } = (await command('undo')).data;
+    expect(kept.map(({ path }) => path).sort()).toEqual(['a', 'b', 'c', 'go', 'over']);
+    expect([kept[0].why, exists('a'), ...['b', 'c', 'd'].map(read)]).toEqual([
+      expect.stringContaining('--jobs'),
+      ...[false, 'job', 'job', 'mine'],
+    ]);
+    sh('printf later > d');
+    await command('undo', { jobs: true });
+    expect(['a', 'b', 'c', 'd'].map(read)).toEqual(['mine', 'mine', 'mine', 'later']);
   });
 
   test.each(['.env', 'apps/new/.env'])(
@@ -231,18 +261,18 @@ export function testLimits() {
     'git show HEAD~2:.env',
     'git log -p',
     'git show HEAD~2:api/secrets.json | sed "1i--- a/api/secrets.json"',
-    'cat target/a/b/c/.env',
+    'cat target/debug/build/a/b/.env',
   ])('a secret that the sandbox does not hide is masked: %s', async (line) => {
     const { program, sh } = await defaultAgent({
       files: {
         '.gitignore': 'target',
         '.env': 'API_TOKEN=0ld-hush-one\n',
         'api/secrets.json': '{ "password": "0ld-hush-two" }',
-        'target/CACHEDIR.TAG': '',
-        'target/a/b/c/.env': 'API_TOKEN=d33p-hush\n',
+        'target/debug/.fingerprint/a': '',
+        'target/debug/build/a/b/.env': 'API_TOKEN=d33p-hush\n',
       },
     });
-    sh(`(cd target; seq 1001 | xargs touch); git rm -qr .env api; ${COMMIT}; ${COMMIT}`);
+    sh(`git rm -qr .env api; ${COMMIT}; ${COMMIT}`);
     const { text } = await program(line);
     expect([text.includes('[redacted]'), text.includes('hush')]).toEqual([true, false]);
   });

@@ -13,11 +13,15 @@ export class IndexEntries {
 
   /** The entries of a folder by name, for the reader of the index to fill. */
   addFolder(folder: string): Map<string, number> {
-    const names = this.#folders.get(folder) ?? new Map<string, number>();
+    const known = this.#folders.get(folder);
+    if (known) return known;
+    const names = new Map<string, number>();
     this.#folders.set(folder, names);
+    this.addFolder(dirname(folder));
     return names;
   }
 
+  /** Undefined if there is no entry anywhere below the folder. */
   inFolder(folder: string): ReadonlyMap<string, number> | undefined {
     return this.#folders.get(folder);
   }

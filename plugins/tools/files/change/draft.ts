@@ -50,8 +50,9 @@ export class FileDraft {
     this.#scope = scope;
   }
 
-  /** Throws unless the agent has seen the file's current content. Call it before replacing the whole file. */
+  /** Throws if replacing the whole file would lose what the agent has not seen, or what undo has no copy of. */
   assertSeen(): void {
+    if (this.found && !this.before) throw new Error('it is over 128 MiB, which undo cannot bring back. Use rm.');
     if (this.stale)
       throw new Error('it has changed on disk since you last saw it. Read it again, so that nothing is lost.');
   }
