@@ -23,3 +23,26 @@ export async function inSlices<Item>(
     until = Date.now() + sliceMs;
   }
 }
+
+/**
+ * Maps items through `work`, `limit` at a time, so that round trips overlap. After a failure it starts no more, and
+ * throws once those under way have ended.
+ *
+ * @example
+ * const pages = await severalAtOnce(urls, 8, (url) => fetch(url));
+ */
+export async function severalAtOnce<Item, Result>(
+  items: readonly Item[],
+  limit: number,
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  const failures: unknown[] = [];
+  const rest = items.entries();
+  async function worker(): Promise<void> {
+    for (const [at, item] of rest) if (failures.length === 0) results[at] = await work(item);
+  }
+  await Promise.all(Array.from({ length: limit }, () => worker().catch((error) => failures.push(error))));
+  if (failures.length > 0) throw failures[0];
+  return results;
+}

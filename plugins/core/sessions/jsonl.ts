@@ -3,6 +3,7 @@ import {
   existsSync,
   fstatSync,
   ftruncateSync,
+  futimesSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -77,7 +78,8 @@ function lease(path: string, lock: Lock, stored: StoredSession, size: number, un
   let last = stored.entries.length;
   return {
     ...stored,
-    async append(entries, expected, title) {
+    keepsTimes: true,
+    async append(entries, expected, title, updated) {
       if (!lock.held() || expected !== last) throw stale(stored.header.id);
       // A new file gets its name once it is written, or a full disk could leave half a header that nothing can open.
       fd ??= size > 0 ? openSync(path, 'a', 0o600) : openDraft(`${path}.new`);
@@ -90,6 +92,8 @@ function lease(path: string, lock: Lock, stored: StoredSession, size: number, un
         ftruncateSync(fd, size);
         throw explainFullDisk(error, path);
       }
+      // The middle of the millisecond, since the system rounds.
+      if (updated !== undefined) futimesSync(fd, new Date(), (updated + 0.5) / 1000);
       if (size === 0) renameSync(`${path}.new`, path);
       size += bytes.length;
       last += entries.length;

@@ -38,7 +38,9 @@ export interface Lease extends StoredSession {
    * Stores the entries, or fails if the lease was lost or the last stored id is not `expected` (0 for none). A `title`
    * is what `list` gives from then on.
    */
-  append(entries: readonly Entry[], expected: number, title?: string): Promise<void>;
+  append(entries: readonly Entry[], expected: number, title?: string, updated?: number): Promise<void>;
+  /** Set if `list` gives the `updated` that `append` was given, in place of the time of writing. Copying is then faster. */
+  readonly keepsTimes?: boolean;
   release(): Promise<void>;
 }
 

@@ -1,5 +1,6 @@
+import { severalAtOnce } from 'tenon-agent/lib';
 import type { Entry, SessionHeader } from 'tenon-agent/plugins/sessions';
-import { type Objects, severalAtOnce } from './objects.ts';
+import { AT_ONCE, type Objects } from './objects.ts';
 
 export const VERSION = 1;
 /** Records count down in their names, so that the first one listed is the last one written. */
@@ -41,7 +42,7 @@ export class BucketLog {
   }
 
   async entries({ sealed, tail }: LogRecord): Promise<Entry[]> {
-    const earlier = await severalAtOnce(sealed, (number) => this.#get(this.#keyOf(number)));
+    const earlier = await severalAtOnce(sealed, AT_ONCE, (number) => this.#get(this.#keyOf(number)));
     return [...earlier.flatMap((record) => record.tail), ...tail];
   }
 
@@ -66,7 +67,7 @@ export class BucketLog {
   /** The last record holds the lease, so it goes last. */
   async remove(): Promise<void> {
     const [last, ...earlier] = await this.#objects.list(this.#folder);
-    await severalAtOnce(earlier, this.#objects.remove);
+    await severalAtOnce(earlier, AT_ONCE, this.#objects.remove);
     if (last) await this.#objects.remove(last);
   }
 

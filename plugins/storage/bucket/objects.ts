@@ -25,6 +25,8 @@ export interface Objects {
   list(prefix: string, max?: number): Promise<string[]>;
 }
 
+/** How many requests of one job are under way at once. */
+export const AT_ONCE = 32;
 const ATTEMPTS = 6;
 const PAGE = 1000;
 /** 409 is S3's answer to conditional writes that overlap. */
@@ -90,15 +92,4 @@ export async function objectsAt(scope: Scope, options: BucketOptions): Promise<O
     },
   };
   return objects;
-}
-
-/** `Promise.all` over a map, a few at a time. */
-export async function severalAtOnce<In, Out>(items: readonly In[], work: (item: In) => Promise<Out>): Promise<Out[]> {
-  const results: Out[] = [];
-  const rest = items.entries();
-  const worker = async (): Promise<void> => {
-    for (const [at, item] of rest) results[at] = await work(item);
-  };
-  await Promise.all(Array.from({ length: 32 }, worker));
-  return results;
 }

@@ -1,9 +1,10 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { Scope } from 'tenon-agent/kernel';
+import { severalAtOnce } from 'tenon-agent/lib';
 import type { Entry, Lease, Store } from 'tenon-agent/plugins/sessions';
 import { type Holders, holdersIn } from './holders.ts';
 import { BucketLog, type LogRecord, VERSION } from './log.ts';
-import { type Objects, objectsAt, severalAtOnce } from './objects.ts';
+import { AT_ONCE, type Objects, objectsAt } from './objects.ts';
 import type { BucketOptions } from './options.ts';
 
 const FREE = { holder: undefined, lease: undefined };
@@ -30,6 +31,10 @@ function bucketStore(objects: Objects, holders: Holders, root: string): Store {
     throw Object.assign(new Error(message), { code: 'SESSION_IN_USE' });
   }
 
+  /** For a caller that will take the lease. The process announces itself meanwhile, which takes as many round trips. */
+  const lastToTake = async (log: BucketLog): Promise<LogRecord | undefined> =>
+    (await Promise.all([log.last(), holders.own()]))[0];
+
   function leased(log: BucketLog, taken: LogRecord, entries: Entry[]): Lease {
     const { header, lease } = taken;
     const { id, top, owner, metadata } = header;
@@ -46,11 +51,12 @@ function bucketStore(objects: Objects, holders: Holders, root: string): Store {
     return {
       header,
       entries,
-      async append(added, expected, title) {
+      keepsTimes: true,
+      async append(added, expected, title, time) {
         const written = last?.head === expected && (await log.next(last, { title: title ?? last.title }, added));
         if (!written)
           throw new Error(`Session ${id} was written by somebody else meanwhile. Resume it again to go on.`);
-        [last, updated] = [written, Date.now()];
+        [last, updated] = [written, time ?? Date.now()];
         // The entries are already stored, so an index error does not fail the append. Releasing the lease tries again.
         if (expected === 0 || title !== undefined) await index(written).catch(() => {});
       },
@@ -70,13 +76,13 @@ function bucketStore(objects: Objects, holders: Holders, root: string): Store {
   return {
     async create(header) {
       const log = logOf(header.id);
-      const last = (await log.last()) ?? { version: VERSION, number: 0, header, head: 0, sealed: [], tail: [] };
+      const last = (await lastToTake(log)) ?? { version: VERSION, number: 0, header, head: 0, sealed: [], tail: [] };
       if (last.head > 0) throw new Error(`Session ${header.id} exists already. Resume it, or choose another id.`);
       return leased(log, await take(log, { ...last, header }), []);
     },
     async open(id) {
       const log = logOf(id);
-      const last = await log.last();
+      const last = await lastToTake(log);
       if (!last?.head) return undefined;
       // Read first, so that a failure leaves no lease behind. Taking it fails if anything was written since.
       const entries = await log.entries(last);
@@ -102,7 +108,7 @@ function bucketStore(objects: Objects, holders: Holders, root: string): Store {
       }
     },
     async list(workspace, { owner, top } = {}) {
-      const found = await severalAtOnce(await objects.list(indexOf(workspace)), objects.get);
+      const found = await severalAtOnce(await objects.list(indexOf(workspace)), AT_ONCE, objects.get);
       return found
         .flatMap((one): Awaited<ReturnType<Store['list']>> => (one ? [JSON.parse(one.text)] : []))
         .filter((one) => one.owner === (owner ?? one.owner) && one.top === (top ?? one.top))

@@ -85,14 +85,15 @@ export function sqlStore(db: Db, tenant = ''): Store {
     let empty = session.entries.length === 0;
     return {
       ...session,
-      async append(entries, expected, title) {
+      keepsTimes: true,
+      async append(entries, expected, title, updated) {
         const [head, text] = [expected + entries.length, JSON.stringify(entries)];
         await db.retry((again) =>
           db.transaction(`session ${tenant} ${id}`, async ({ run, query }) => {
             const moved = await run(
               `UPDATE tenon_sessions SET head = $5, updated = $6, title = coalesce($7, title)
                WHERE ${ONE} AND lease = $3 AND head = $4 AND ${living('holder')}`,
-              [tenant, id, lease, expected, head, Date.now(), title ?? null],
+              [tenant, id, lease, expected, head, updated ?? Date.now(), title ?? null],
             );
             const batch = [tenant, id, expected + 1, text];
             if (moved && head > expected) await run('INSERT INTO tenon_entries VALUES ($1, $2, $3, $4)', batch);
