@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { isPdf, MASK } from 'tenon-agent/lib';
 import { explaining, isBinary } from '../checks.ts';
 import { type Edit, type Edited, edit } from '../edit/edit.ts';
+import { editTogether, MAX_TOGETHER } from '../edit/together.ts';
 import type { EditInput, WriteInput } from '../index.ts';
 import { assertOnlySourcesEdited, inCellSource, isNotebook, parseNotebook } from '../notebook.ts';
 import type { ChangePlan } from './commit.ts';
@@ -65,6 +66,8 @@ function editText(old: Buffer, secrets: string[], asked: Edit, quote: boolean): 
   return edited;
 }
 
+const placesNote = (count: number): string[] => (count > 1 ? [`${count} places`] : []);
+
 /** Makes one edit, and returns notes for the model on how it matched. */
 function editOnce(draft: FileDraft, asked: Edit): string[] {
   if (asked.old_string === '' && (draft.after?.length ?? draft.found?.size ?? 0) === 0) {
@@ -77,11 +80,40 @@ function editOnce(draft: FileDraft, asked: Edit): string[] {
     const inCell = isNotebook(draft.path) ? inCellSource(old, asked) : undefined;
     const { bytes, count, forgiven } = editText(old, secrets, inCell ?? asked, !draft.closed);
     if (inCell) assertOnlySourcesEdited(old, bytes, asked);
-    if (count > 1) notes.push(`${count} places`);
+    notes.push(...placesNote(count));
     if (forgiven) notes.push(`matched despite ${forgiven}`);
     return bytes;
   });
   return notes;
+}
+
+/** Makes as many of the first edits as can be made in one pass, and returns the notes on each. */
+function editSeveral(draft: FileDraft, edits: Edit[]): string[][] {
+  if (!draft.after || isNotebook(draft.path)) return [];
+  draft.assertEditable();
+  let notes: string[][] = [];
+  draft.update((old, secrets) => {
+    const { bytes, counts } = editTogether(old, edits, secrets);
+    notes = counts.map(placesNote);
+    return bytes;
+  });
+  return notes;
+}
+
+/** Each edit works on what those before it left. */
+function editAll(draft: FileDraft, edits: Edit[]): string[] {
+  const notes: string[][] = [];
+  const next = <Result>(work: () => Result): Result =>
+    explaining(`no edit was made, because of edit ${notes.length + 1} of ${edits.length}`, work);
+  for (let ahead = MAX_TOGETHER; notes.length < edits.length; ) {
+    const made = next(() => editSeveral(draft, edits.slice(notes.length, notes.length + ahead)));
+    notes.push(...made);
+    // Looking far ahead is wasted on a list in which few edits match exactly.
+    ahead = Math.min(MAX_TOGETHER, 2 + 4 * made.length);
+    const one = edits[notes.length];
+    if (one) notes.push(next(() => editOnce(draft, one)));
+  }
+  return [`${edits.length} edits`, ...notes.flatMap((own, at) => own.map((note) => `edit ${at + 1}: ${note}`))];
 }
 
 function editsOf({ old_string, new_string, replace_all, edits = [] }: EditInput): Edit[] {
@@ -99,12 +131,7 @@ export const editPlan =
     explaining(`Cannot edit ${input.path}`, () => {
       const draft = draftOf(input.path);
       const edits = editsOf(input);
-      const notes = edits.flatMap((one, at) => {
-        if (edits.length === 1) return editOnce(draft, one);
-        const failed = `no edit was made, because of edit ${at + 1} of ${edits.length}`;
-        return explaining(failed, () => editOnce(draft, one)).map((note) => `edit ${at + 1}: ${note}`);
-      });
+      const notes = edits.length > 1 ? editAll(draft, edits) : editOnce(draft, edits[0] as Edit);
       assertFormatKept(draft);
-      if (edits.length > 1) notes.unshift(`${edits.length} edits`);
       return `${draft.found?.size ? 'Edited' : 'Created'} ${draft.name}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}.`;
     });

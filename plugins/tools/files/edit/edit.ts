@@ -49,7 +49,7 @@ function ambiguous(file: Raw, matches: Match[], forgiven: string | undefined): E
   );
 }
 
-function splice(file: Raw, [forgiven, found]: MatchAttempt, all: boolean): { text: Raw; count: number } {
+export function splice(file: Raw, [forgiven, found]: MatchAttempt, all: boolean): { text: Raw; count: number } {
   let matches = found;
   if (!all) {
     const first: Match[] = [];

@@ -66,7 +66,9 @@ function locate(file: LineIndex, sought: readonly string[], from: number): numbe
 function locateAnchor(file: LineIndex, anchor: string, from: number): number {
   const wanted = anchor.trim();
   const [whole] = file.places([wanted], withoutIndent, from, 1);
-  return whole ?? file.lines.findIndex((line, at) => at >= from && line.includes(wanted));
+  if (whole !== undefined) return whole;
+  for (let at = from; at < file.lines.length; at++) if (file.lines[at]?.includes(wanted)) return at;
+  return -1;
 }
 
 function startOf(file: LineIndex, hunk: Hunk, cursor: number, quote: boolean): number {
