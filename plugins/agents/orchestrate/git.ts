@@ -3,7 +3,7 @@ import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { type Scope, UsageError } from 'tenon-agent/kernel';
-import { type FileStatus, fileStatus, isUnchanged } from 'tenon-agent/lib';
+import { type FileStatus, fileStatus, inSlices, isUnchanged } from 'tenon-agent/lib';
 import type { Env } from 'tenon-agent/plugins/processes';
 
 export const [LINK, EXECUTABLE, PLAIN] = ['120000', '100755', '100644'];
@@ -61,6 +61,10 @@ export class Git {
     return (await this.run(args)).split('\0').filter(Boolean);
   }
 
+  async updateIndex(args: string[], lines: readonly string[]): Promise<void> {
+    if (lines.length > 0) await this.run(['update-index', '-z', ...args], lines.map((line) => `${line}\0`).join(''));
+  }
+
   /** The commit that a name stands for, if any. */
   commit(name: string): Promise<string | undefined> {
     return this.run(['rev-parse', '--verify', '-q', `${name}^{commit}`]).catch(() => undefined);
@@ -82,16 +86,20 @@ export class Git {
   /** Stores those of these paths that are files or links. */
   async store(paths: readonly string[]): Promise<Map<string, GitObject>> {
     const [stored, files] = [new Map<string, GitObject>(), [] as { path: string; status: FileStatus }[]];
-    for (const path of paths) {
+    const links: string[] = [];
+    await inSlices(paths, (path) => {
       const [status, read] = [fileStatus(join(this.folder, path)), this.#read.get(path)];
       if (read && isUnchanged(read.status, status)) stored.set(path, read.object);
       else if (status?.kind === 'file') files.push({ path, status });
-      if (status?.kind !== 'link') continue;
+      else if (status?.kind === 'link') links.push(path);
+    });
+    for (const path of links) {
       stored.set(path, {
         mode: LINK,
         id: await this.run(['hash-object', '-w', '--stdin'], readlinkSync(join(this.folder, path))),
       });
     }
+    if (files.length === 0) return stored;
     const quoted = files.map(({ path }) => `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`).join('');
     const ids = (await this.run(['hash-object', '-w', '--no-filters', '--stdin-paths'], quoted)).split('\n');
     for (const [at, { path, status }] of files.entries()) {

@@ -4,15 +4,17 @@ import {
   existsSync,
   mkdirSync,
   readdirSync,
+  readFileSync,
   readlinkSync,
   renameSync,
   rmSync,
   symlinkSync,
+  writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { messageOf, type Scope } from 'tenon-agent/kernel';
-import { contains, fileStatus, inSlices } from 'tenon-agent/lib';
+import { contains, type FileStatus, fileStatus, inSlices } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/permissions';
 import type { OpenPlacement } from 'tenon-agent/plugins/subagents';
 import { Git, requireRepository, statOf } from './git.ts';
@@ -41,6 +43,12 @@ function folderFor(scope: Scope, name: string): string {
   return unfit ? real(join(tmpdir(), `tenon-worktree-${name}`)) : usual;
 }
 
+/** `copyFile` truncates its target, upon which ext4 writes that to disk at once. It pays only for a large file. */
+function copyFile(source: string, target: string, { size, mode }: FileStatus): void {
+  if (size > 2 ** 18) copyFileSync(source, target, constants.COPYFILE_FICLONE);
+  else writeFileSync(target, readFileSync(source), { mode });
+}
+
 /** Copies these paths from one folder to another, and lets other work go on meanwhile. */
 async function copy(scope: Scope, paths: readonly string[], from: string, to: string): Promise<void> {
   const { real } = scope.get('workspace');
@@ -50,13 +58,14 @@ async function copy(scope: Scope, paths: readonly string[], from: string, to: st
     // Git still lists what was below a folder that is now a link.
     const above = dirname(source);
     if (!plain.has(above)) plain.set(above, real(above) === above);
-    const kind = plain.get(above) && fileStatus(source)?.kind;
-    if (!kind) return;
+    const status = plain.get(above) && fileStatus(source);
+    if (!status) return;
+    const { kind } = status;
     const folder = kind === 'folder' ? target : dirname(target);
     if (!made.has(folder)) mkdirSync(folder, { recursive: true });
     made.add(folder);
     if (kind === 'link') symlinkSync(readlinkSync(source), target);
-    if (kind === 'file') copyFileSync(source, target, constants.COPYFILE_FICLONE);
+    if (kind === 'file') copyFile(source, target, status);
   });
 }
 
@@ -67,8 +76,6 @@ async function discard(scope: Scope, folder: string): Promise<void> {
   if (process.platform === 'win32') rmSync(spent, { recursive: true, force: true });
   else await scope.get('processes').detach(scope, { command: 'rm', args: ['-rf', spent], cwd: dirname(spent) });
 }
-
-const nulEnded = (lines: readonly string[]): string => lines.map((line) => `${line}\0`).join('');
 
 /** A copy of the user's tree on a branch of its own. All its state is in git, so a later process can go on with it. */
 class Worktree {
@@ -129,10 +136,18 @@ class Worktree {
     await user.run(['worktree', 'add', '-ff', '--no-checkout', '--detach', own.folder, head]);
     await own.run(['read-tree', head]);
     const policy = this.#scope.find('policy');
-    const isSecret = (path: string): boolean => policy?.unreadable(join(user.folder, path), this.#scope) ?? false;
+    const [committed, present] = await Promise.all([own.files(), user.files()]);
+    const secrets = new Set(
+      [...new Set([...committed, ...present])].filter((path) =>
+        policy?.unreadable(join(user.folder, path), this.#scope),
+      ),
+    );
     // A secret that is tracked stays out of the folder without counting as deleted.
-    await own.run(['update-index', '-z', '--skip-worktree', '--stdin'], nulEnded((await own.files()).filter(isSecret)));
-    const paths = (await user.files()).filter((path) => !isSecret(path));
+    await own.updateIndex(
+      ['--skip-worktree', '--stdin'],
+      committed.filter((path) => secrets.has(path)),
+    );
+    const paths = present.filter((path) => !secrets.has(path));
     await copy(this.#scope, paths, user.folder, own.folder);
     const base = await this.#commit('The working tree, as a sub-agent found it', paths);
     await user.run(['update-ref', this.#base, base]);
@@ -148,10 +163,10 @@ class Worktree {
       tagged.filter((line) => /^(S|. 160000) /.test(line)).map((line) => line.replace(/^.*?\t/, '')),
     );
     const gone = paths.filter((path) => !stored.has(path) && !spared.has(path) && !path.endsWith('/'));
-    await own.run(['update-index', '-z', '--force-remove', '--stdin'], nulEnded(gone));
-    await own.run(
-      ['update-index', '-z', '--index-info'],
-      nulEnded([...stored].map(([path, { mode, id }]) => `${mode} ${id}\t${path}`)),
+    await own.updateIndex(['--force-remove', '--stdin'], gone);
+    await own.updateIndex(
+      ['--index-info'],
+      [...stored].map(([path, { mode, id }]) => `${mode} ${id}\t${path}`),
     );
     const commit = await own.run([
       'commit-tree',
