@@ -12,7 +12,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, sep } from 'node:path';
 import { explainFullDisk, quickHash, safeName, storedNames } from 'tenon-agent/lib';
 import type { Lock, State } from 'tenon-agent/plugins/state';
 import type { Entry } from './entries.ts';
@@ -113,11 +113,17 @@ function lease(path: string, lock: Lock, stored: StoredSession, size: number, un
 export function jsonlStore({ home, tryLock }: State): Store {
   const base = join(home, 'sessions');
   const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
-  const within = (folder: string, id: string): string | undefined =>
-    storedNames(id)
-      .map((name) => join(base, folder, `${name}.jsonl`))
-      .find((path) => isStored(path) && !isNamesake(path, id));
-  const locate = (id: string): string | undefined => namesIn(base).flatMap((folder) => within(folder, id) ?? [])[0];
+
+  /** The file of a session, in the first of these folders that has one. */
+  function locate(id: string, folders = namesIn(base)): string | undefined {
+    const names = storedNames(id);
+    for (const folder of folders) {
+      const paths = names.map((name) => [base, folder, `${name}.jsonl`].join(sep));
+      const found = paths.find((path) => isStored(path) && !isNamesake(path, id));
+      if (found) return found;
+    }
+    return undefined;
+  }
 
   function lockOf(id: string, path: string): Lock {
     const lock = tryLock(`${path}.lock`);
@@ -126,11 +132,11 @@ export function jsonlStore({ home, tryLock }: State): Store {
   }
 
   return {
-    pathOf: locate,
+    pathOf: (id) => locate(id),
     async create(header) {
       const folder = folderName(header.workspace);
       const path = join(base, folder, `${safeName(header.id)}.jsonl`);
-      if (isStored(path) || within(folder, header.id)) throw taken(header.id);
+      if (isStored(path) || locate(header.id, [folder])) throw taken(header.id);
       return lease(path, lockOf(header.id, path), { header, entries: [] }, 0, `${JSON.stringify(header)}\n`);
     },
     async open(id) {
@@ -146,7 +152,7 @@ export function jsonlStore({ home, tryLock }: State): Store {
       }
     },
     async read(id, workspace, having) {
-      const path = (workspace && within(folderName(workspace), id)) || locate(id);
+      const path = (workspace && locate(id, [folderName(workspace)])) || locate(id);
       if (!path) return undefined;
       const bytes = readFileSync(path);
       return (having && skim(bytes, having)) || parse(path, bytes);

@@ -17,6 +17,8 @@ export const NEWLINE = 10;
 const ENDING = '.jsonl';
 /** No header is longer, with its metadata at the limit. */
 const MAX_HEADER = 2 ** 16;
+/** Thousands of headers may be read in a row, each into this. */
+let fileStart: Buffer | undefined;
 /** The file beside a workspace's sessions that has a line for each title, so that listing reads only one file. */
 const TITLES = 'titles-1';
 
@@ -38,8 +40,8 @@ export function headerIn(path: string): SessionHeader | undefined {
   let fd: number | undefined;
   try {
     fd = openSync(path, 'r');
-    const bytes = Buffer.allocUnsafe(MAX_HEADER);
-    const [header] = records(bytes.subarray(0, readSync(fd, bytes))) as Iterable<SessionHeader>;
+    fileStart ??= Buffer.allocUnsafe(MAX_HEADER);
+    const [header] = records(fileStart.subarray(0, readSync(fd, fileStart))) as Iterable<SessionHeader>;
     return typeof header?.id === 'string' ? header : undefined;
   } catch {
     return undefined;
