@@ -25,17 +25,22 @@ function mayTake({ type, inexact }: PlainSchema, value: unknown): boolean {
 }
 
 function parsedMap(schema: PlainSchema, map: Record<string, unknown>): unknown {
-  const { properties = {}, required = [], additionalProperties: others, propertyNames = {} } = schema;
+  const { properties = {}, required = [], additionalProperties: others, propertyNames } = schema;
   if (required.some((key) => map[key] === undefined)) return UNSURE;
   const result: Record<string, unknown> = {};
-  for (const [key, inner] of Object.entries(properties)) {
+  for (const key of Object.keys(properties)) {
+    const inner = properties[key] as PlainSchema;
     if (map[key] !== undefined) result[key] = parsed(inner, map[key]);
-    else if ('default' in inner || key in map) result[key] = inner.default;
+    else if ('default' in inner || key in map) result[key] = structuredClone(inner.default);
+    if (result[key] === UNSURE) return UNSURE;
   }
-  for (const key of Object.keys(map).filter((key) => !Object.hasOwn(properties, key))) {
-    result[key] = typeof others === 'object' && parsed(propertyNames, key) === key ? parsed(others, map[key]) : UNSURE;
+  for (const key of Object.keys(map)) {
+    if (Object.hasOwn(properties, key)) continue;
+    if (typeof others !== 'object' || (propertyNames && parsed(propertyNames, key) !== key)) return UNSURE;
+    result[key] = parsed(others, map[key]);
+    if (result[key] === UNSURE) return UNSURE;
   }
-  return Object.values(result).includes(UNSURE) ? UNSURE : result;
+  return result;
 }
 
 /** What zod makes of a value that is plainly right. Any other is left to zod, which also words the errors. */
@@ -59,9 +64,10 @@ function parsed(schema: PlainSchema, value: unknown): unknown {
 /** Describes itself, and passes what is plainly right, without the real schema. That is built only for the rest. */
 export function ahead<T>(build: () => Awaitable<StandardSchema<T>>, json: string, plain = json): StandardSchema<T> {
   let real: Awaitable<StandardSchema<T>> | undefined;
+  let form: PlainSchema | undefined;
   function validate(given: unknown) {
-    // Parsed each time, so that no two results share a default.
-    const value = parsed(JSON.parse(plain), given);
+    form ??= JSON.parse(plain) as PlainSchema;
+    const value = parsed(form, given);
     if (value !== UNSURE) return { value: value as T };
     real ??= build();
     return Promise.resolve(real).then((schema) => schema['~standard'].validate(given));

@@ -39,6 +39,19 @@ test('a plain run loads no costly builtin or library that it has no use for', { 
   expect(files.filter((file) => /node_modules|chunks.(index\.|json-schema|js-yaml|zod)/.test(file))).toEqual([]);
 });
 
+test('permission rules, a router and a resumed session load no zod', async () => {
+  const plugins = { permissions: { allow: ['bash(git log *)'], deny: ['read(private/**)'] }, router: true };
+  const { tenon, read } = await testProject({
+    files: { 'spy.cjs': SPY },
+    homeFiles: { '.tenon/config.json': { model: 'openai/mock', plugins } },
+    script: () => 'Hello',
+  });
+  for (const more of [[], ['-c']]) {
+    expect(await tenon(['-p', 'hi', ...more], { env: { NODE_OPTIONS: '--require ./spy.cjs' } })).toEqual(ANSWERED);
+    expect(JSON.parse(read('loaded.json')).files.filter((file) => /chunks.zod/.test(file))).toEqual([]);
+  }
+});
+
 test('a warm start takes the code cache as it is', async () => {
   const { run, cacheFile } = await warmProject();
   const { ino } = statSync(cacheFile);

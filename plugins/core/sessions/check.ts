@@ -1,4 +1,4 @@
-import { check, describeIssues, nestingFault } from 'tenon-agent/kernel';
+import { check, describeIssues, nestingFault, type Schema } from 'tenon-agent/kernel';
 import * as z from 'zod/mini';
 import type { StoredSession } from './store.ts';
 
@@ -13,29 +13,34 @@ const content = z.array(
 );
 const usage = z.looseObject({ inputTokens: z.number(), outputTokens: z.number() });
 const outcome = z.looseObject({ status: z.string(), effects: z.array(z.looseObject({ target: z.string() })) });
+const noteFields = z.looseObject({ text: z.string(), key: z.optional(z.string()) });
 
-const user = z.looseObject({ content });
-const assistant = z.looseObject({
+// As a `Schema`, each passes what is plainly right without loading zod.
+const user: Schema = z.looseObject({ content });
+const assistant: Schema = z.looseObject({
   model: z.string(),
   text: z.string(),
   thinking: z.optional(z.string()),
   calls: z.array(z.looseObject({ id: z.string(), name: z.string() })),
   usage,
 });
-const tool = z.looseObject({ callId: z.string(), name: z.string(), content, outcome: z.optional(outcome) });
-const note = z.looseObject({ text: z.string(), key: z.optional(z.string()) });
-const rebuild = z.looseObject({ notes: z.array(note), tools: z.array(z.looseObject({ name: z.string() })) });
-const compact = z.looseObject({ shown: z.looseObject({}), notice: z.string() });
-const title = z.looseObject({ title: z.string() });
-const call = z.looseObject({ callId: z.string(), name: z.string() });
-const callOutcome = z.looseObject({ callId: z.string(), outcome });
-const question = z.looseObject({
+const tool: Schema = z.looseObject({ callId: z.string(), name: z.string(), content, outcome: z.optional(outcome) });
+const note: Schema = z.extend(noteFields, {});
+const rebuild: Schema = z.looseObject({
+  notes: z.array(noteFields),
+  tools: z.array(z.looseObject({ name: z.string() })),
+});
+const compact: Schema = z.looseObject({ shown: z.looseObject({}), notice: z.string() });
+const title: Schema = z.looseObject({ title: z.string() });
+const call: Schema = z.looseObject({ callId: z.string(), name: z.string() });
+const callOutcome: Schema = z.looseObject({ callId: z.string(), outcome });
+const question: Schema = z.looseObject({
   call: z.looseObject({ approvalId: z.string(), callId: z.string(), toolName: z.string() }),
 });
-const answer = z.looseObject({ approvalId: z.string(), approval: z.looseObject({ approved: z.boolean() }) });
-const anyEntry = z.looseObject({ type: z.string() });
+const answer: Schema = z.looseObject({ approvalId: z.string(), approval: z.looseObject({ approved: z.boolean() }) });
+const anyEntry: Schema = z.looseObject({ type: z.string() });
 
-const SCHEMAS = new Map<unknown, z.ZodMiniType>(
+const SCHEMAS = new Map<unknown, Schema>(
   Object.entries({
     user,
     assistant,

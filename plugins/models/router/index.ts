@@ -44,13 +44,15 @@ export default definePlugin({
     /** Providers, labs and hosts that are never asked. */
     excludeVendors: z._default(z.array(name), []),
     /** Rules that keep what is sensitive, by `paths` or `level`, from some models. */
-    sensitive: z._default(z.array(rule), []),
+    sensitive: z.optional(z.array(rule)),
   }),
   needs: ['models', 'settings', 'workspace', 'policy'],
   uses: ['launch', 'session'],
   provides: ['router'],
   additive: ['sensitive', 'excludeVendors'],
-  setup(scope, options) {
+  setup(scope, given) {
+    // A default in the schema would make every run with a router load zod.
+    const options = { ...given, sensitive: given.sensitive ?? [] };
     const sensitivity = new Sensitivity(options.sensitive);
     const routing = createRouting(options, sensitivity);
     scope.provide('router', {

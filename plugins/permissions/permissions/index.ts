@@ -9,7 +9,7 @@ import { MaskGuard } from './masks.ts';
 import { withFolderVotes } from './paths.ts';
 import { policyOf } from './policy.ts';
 import { mapTexts } from './redact.ts';
-import { isRule, malformed } from './rule-text.ts';
+import { FORM, isRule, malformed } from './rule-text.ts';
 import { LISTS, listed } from './rules.ts';
 import { Secrets } from './secrets.ts';
 import { RuleStore } from './store.ts';
@@ -17,7 +17,10 @@ import { RuleStore } from './store.ts';
 export type { JudgedCall, ListedRule, Policy, Risk, RuleList, RuleLists } from 'tenon-agent/plugins/workspace';
 
 const rule = z.string().check(z.refine(isRule, { error: ({ input }) => malformed(input) }));
-const rules = z.optional(z.array(rule));
+// A single rule passes by its form, which needs no zod at start-up.
+const rules = z.optional(
+  z.array(z.union([z.string().check(z.regex(FORM)), rule], { error: ({ input }) => malformed(input) })),
+);
 
 function addCommands(scope: Scope, store: RuleStore): void {
   const manage = () => import('./manage.ts');
