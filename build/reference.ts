@@ -42,7 +42,8 @@ function typeOf(schema: JsonSchema): string {
   const values = 'const' in schema ? [schema.const] : (schema.enum as unknown[] | undefined);
   if (choices) return [...new Set(choices.map(typeOf))].join(' or ');
   if (values) return values.map((value) => code(String(value))).join(', ');
-  if (schema.type === 'array') return schema.items?.type ? `list of ${typeOf(schema.items)}` : 'list';
+  if (schema.type === 'array')
+    return schema.items?.type || schema.items?.anyOf ? `list of ${typeOf(schema.items)}` : 'list';
   const { additionalProperties: others } = schema;
   if (schema.type === 'object') return others instanceof Object && others.type ? `map of ${typeOf(others)}` : 'map';
   // JSON Schema has no type for what only a config in code can hold, such as a function.
