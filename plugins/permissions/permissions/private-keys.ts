@@ -8,7 +8,8 @@ const START =
   /^(MII...IBAAK|MII...IBADANBgkqhkiG|MH[cQ]CAQEEI|MI[GH].AgEBB|MI[GH].AgEAMB.GByqGSM49|M[CE].CAQAwBQYDK2|b3BlbnNzaC1rZXktdjE)/;
 /** OpenSSH fills a line with 70 characters, and all others with 64. */
 const WIDTHS = [64, 70];
-const MAY_HOLD_KEY = /[A-Za-z\d+/]{64}|PRIVATE KEY/;
+/** It starts only where a run of base64 does, or each word would be read again from each of its letters. */
+const MAY_HOLD_KEY = /(?:^|[^A-Za-z\d+/])[A-Za-z\d+/]{64}|PRIVATE KEY/;
 /** Base64, without the letter of an escaped line end before it. */
 const BASE64 = /(?<!\\)[A-Za-z\d+/]{6,}={0,2}/g;
 const LINE_END = /^(["',; ]*(\r|\n|\\[rn]|$)|\s*-----END)/;
