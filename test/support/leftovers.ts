@@ -38,7 +38,11 @@ export async function leftoversOf(work: () => Promise<void>): Promise<() => stri
     },
     destroy: (id) => void live.delete(id),
   }).enable();
-  onTestFinished(() => void hook.disable());
+  // While either is on, it slows every promise of the process, in the test files that follow too.
+  onTestFinished(() => {
+    hook.disable();
+    inWork.disable();
+  });
   const others = () => [...openFiles().filter((file) => /\/tenon-/.test(file)), ...listeners()];
   const before = others();
   await inWork.run(true, work);
