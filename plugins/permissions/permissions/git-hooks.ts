@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { contains, fileStatus, gitFolders } from 'tenon-agent/lib';
 import type { Workspace } from 'tenon-agent/plugins/workspace';
-import { smallFileText } from './secret-values.ts';
+import { smallFileText } from './secret-files.ts';
 
 const HOOKS_PATH = /^[ \t]*hookspath[ \t]*=[ \t]*"?([^"#;\r\n]+)/gim;
 

@@ -11,7 +11,7 @@ import { policyOf } from './policy.ts';
 import { mapTexts } from './redact.ts';
 import { FORM, isRule, malformed } from './rule-text.ts';
 import { LISTS, listed } from './rules.ts';
-import { Secrets } from './secrets.ts';
+import { mayReadAnything, Secrets } from './secrets.ts';
 import { RuleStore } from './store.ts';
 
 export type { JudgedCall, ListedRule, Policy, Risk, RuleList, RuleLists } from 'tenon-agent/plugins/workspace';
@@ -97,7 +97,7 @@ export default definePlugin({
   additive: ['allow', 'ask', 'deny', 'foreign.ask', 'foreign.deny'],
   async setup(scope, options) {
     const store = new RuleStore();
-    const secrets = new Secrets(store);
+    const secrets = new Secrets(store, scope);
     const masks = new MaskGuard(secrets);
     scope.provide('policy', policyOf(store, secrets, masks, scope));
     scope.provide('redactor', (value, caller) => mapTexts(value, (text) => secrets.redact(text, caller)));
@@ -113,6 +113,7 @@ export default definePlugin({
       if (vote.vote === 'deny' || vote.secret || vote.risk === 'critical') return vote;
       return (await onInstallScripts(call, context, caller)) ?? vote;
     });
+    scope.on('hold', ({ effects }, caller) => void (mayReadAnything(effects) && secrets.searchMeanwhile(caller)));
     scope.on('toolList', (tools, caller) => {
       const { rules } = store.view(caller);
       store.checker.check(caller, rules, ({ source }) => source.startsWith('--'));
@@ -126,13 +127,8 @@ export default definePlugin({
     scope.on(
       'toolResult',
       async (result, { effects }, caller) => {
-        const written = effects.filter(({ kind }) => kind === 'write').map(({ target }) => target);
         // A job's output comes with no effects.
-        const isJob = asMap(result.details).job !== undefined;
-        if (isJob || written.length > 0 || effects.some(({ kind }) => kind === 'opaque'))
-          secrets.refresh(caller, written);
-        if (isJob || effects.some(({ kind }) => kind === 'exec' || kind === 'opaque'))
-          await secrets.trace(textOf(result.content), effects, caller);
+        await secrets.catchUp(caller, effects, textOf(result.content), asMap(result.details).job !== undefined);
         const content = result.content.map((part) =>
           part.type === 'text' ? { ...part, text: secrets.redact(part.text, caller) } : part,
         );

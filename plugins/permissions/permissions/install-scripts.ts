@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import type { CheckedCall, Scope, Vote } from 'tenon-agent/kernel';
 import { type PolicyContext, ruleFor } from './paths.ts';
 import { textsIn } from './rules.ts';
-import { smallFileText } from './secret-values.ts';
+import { smallFileText } from './secret-files.ts';
 
 /** The scripts that a package manager runs by itself. */
 const NAME = /^((pre|post)?(install|prepare|uninstall)|prepublish)$/;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { contains, pathBelow, portablePath } from 'tenon-agent/lib';
 import type { PathBase } from './path-patterns.ts';
-import { smallFileText } from './secret-values.ts';
+import { smallFileText } from './secret-files.ts';
 
 /** `home` is Tenon's own. `configs` are the files and folders that this agent was composed from. */
 export type Places = PathBase & { home: string; configs: readonly string[]; gitHooks(): readonly string[] };
@@ -38,6 +38,23 @@ const INSTALLED = /\/(node_modules|site-packages)\//;
 /** These hold ordinary settings in most projects, and are secret only with a credential written out in them. */
 const REGISTRY_SETTINGS = /\/\.(npmrc|yarnrc\.yml)$/i;
 const REGISTRY_CREDENTIAL = /(_auth(Token)?|_password|npmAuth(Token|Ident))"? *[=:] *["']?[^\s$"']/;
+
+/** Files of settings that a rule may close, although they are open by default. */
+const SETTINGS = /\/(\.env[^/]*|\.npmrc|\.?secrets?(\.[\w.]+)?)$/i;
+/** What these hold is binary, or is known by its shape. */
+const KEY_STORE = /\.(pem|p12|pfx|jks|keystore|ppk|kdbx|p8)$/i;
+
+/** Whether a file may hold secret values, going by a path that starts with a slash. It is asked of every file. */
+export const mayHoldValues = (portable: string): boolean =>
+  SETTINGS.test(portable) || (SECRET.test(portable) && !KEY_STORE.test(portable));
+
+export const isInstalled = (path: string): boolean => INSTALLED.test(`${portablePath(path)}/`);
+
+/** Whether a file is of a kind whose values are secret, even where it is open. */
+export function isSecretKind(path: string): boolean {
+  const portable = portablePath(path);
+  return (SECRET.test(portable) && !PUBLIC.test(portable)) || REGISTRY_SETTINGS.test(portable);
+}
 
 const isBelow = (folder: string, path: string): boolean =>
   pathBelow(folder.toLowerCase(), path.toLowerCase()) !== undefined;

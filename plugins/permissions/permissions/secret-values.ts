@@ -1,10 +1,9 @@
 // Which of the values that have a name, as in the environment or a `.env` file, are secret.
-import { readFileSync, statSync } from 'node:fs';
-import { parseEnv } from 'node:util';
-import { encodingOf } from 'tenon-agent/lib';
+import type { Scope } from 'tenon-agent/kernel';
+import type {} from 'tenon-agent/plugins/models';
+import { mapTexts } from './redact.ts';
 
 const SHORTEST = 8;
-const MAX_FILE_BYTES = 1 << 20;
 
 // These are matched against a name in the form `db_password`.
 const ENDS_IN_SECRET =
@@ -63,27 +62,11 @@ export function secretValues(named: object, inSecretFile = false): string[] {
   });
 }
 
-/** The text of a small file. Any other, and one that cannot be read, has none. */
-export function smallFileText(path: string): string {
-  try {
-    const stats = statSync(path);
-    const bytes = stats.isFile() && stats.size < MAX_FILE_BYTES && readFileSync(path);
-    return bytes ? new TextDecoder(encodingOf(bytes)).decode(bytes) : '';
-  } catch {
-    return '';
-  }
-}
-
-/** A name and its value, on a line of TOML or YAML or anywhere in JSON. */
-const SETTING = /(?<![\w.-])([\w.-]+)["']?[ \t]*[:=][ \t]*(?:"((?:\\.|[^"\\\n])*)"|'([^'\n]*)'|([^\s{["']\S*))/g;
-
-/** The secret values in a file of settings. */
-export const valuesInFile = (path: string): string[] => valuesInText(smallFileText(path), path);
-
-/** The same in the text of such a file. Its path tells the format. */
-export function valuesInText(text: string, path: string): string[] {
-  if (!/\.(json|ya?ml|toml|tfvars|npmrc)$/i.test(path)) return secretValues(parseEnv(text), true);
-  return [...text.matchAll(SETTING)].flatMap(([, name = '', double, single, bare]) =>
-    secretValues({ [name]: double?.replaceAll('\\n', '\n') ?? single ?? bare }, true),
-  );
+/** The secrets that Tenon was given: its providers' keys, and what its variables and these options of plugins hold. */
+export function givenSecrets(scope: Scope, options: readonly object[]): string[] {
+  const { env, keys } = scope.get('settings');
+  const providers = scope.registry('providers').list();
+  const apiKeys = [...Object.values(keys), ...providers.map(({ keyVariable = '' }) => env[keyVariable])];
+  const filled = mapTexts(options, (text) => text.replace(/\$\{(\w+)[^}]*\}/g, (whole, name) => env[name] ?? whole));
+  return [...apiKeys.map((key) => ({ apiKey: key?.trim() })), env, ...filled].flatMap((named) => secretValues(named));
 }

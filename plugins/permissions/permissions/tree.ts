@@ -15,8 +15,8 @@ const SLICE_MS = 12;
 /** Git's objects are compressed, and installed packages are public. The folders themselves are still visited. */
 const NOT_ENTERED = /[\\/](\.git[\\/]objects|node_modules|site-packages)$/;
 
-/** Where links lead, and the shared view of the workspace if one is kept. */
-export type DiskAccess = { real(path: string): string; tree?: Tree };
+/** Where links lead, and the shared view of the workspace if one is kept. A `whole` walk leaves out nothing. */
+export type DiskAccess = { real(path: string): string; tree?: Tree; whole?: boolean };
 
 /** Work that pauses every few paths, so that it can be done at once or in slices. */
 export type Walk<Result> = Generator<undefined, Result>;
@@ -55,7 +55,7 @@ function entriesOf(folder: string, tree?: Tree): Iterable<[name: string, { kind:
 export function* walk(
   top: string,
   { only, except, links }: NonNullable<Effect['reach']>,
-  { real, tree }: DiskAccess,
+  { real, tree, whole }: DiskAccess,
   visit: (path: string, isFile?: boolean, name?: string) => boolean,
 ): Walk<boolean> {
   const wanted = only?.length ? namePattern(only) : () => true;
@@ -63,8 +63,8 @@ export function* walk(
   const folders = new Set([top]);
   let seen = 0;
   for (const folder of folders) {
-    for (const [name, { kind }] of NOT_ENTERED.test(folder) ? [] : entriesOf(folder, tree)) {
-      if (++seen > MAX_ENTRIES) return false;
+    for (const [name, { kind }] of !whole && NOT_ENTERED.test(folder) ? [] : entriesOf(folder, tree)) {
+      if (++seen > MAX_ENTRIES && !whole) return false;
       const path = folder.endsWith(sep) ? folder + name : folder + sep + name;
       if (kind === 'link') {
         const followed = links === true || (links && wanted(name));
