@@ -15,6 +15,7 @@ import { nameModelObjects } from '../plugins/core/config/read/model-objects.ts';
 import { pluginsOf, withoutNulls } from '../plugins/core/config/read/plugins.ts';
 import { parseConfig } from '../plugins/core/config/schema.ts';
 import type { Boot } from './boot.ts';
+import { maskSecrets } from './core-secrets.ts';
 import { rootScope } from './root.ts';
 
 const SOURCE = 'createAgent';
@@ -97,6 +98,7 @@ export async function bootCore(launch: Boot): Promise<Scope> {
     const enabled = Object.keys(plugins).filter((key) => plugins[key]);
     for (const one of await planPlugins(enabled, presentIn(scope), { catalog, sourceOf, ownerOf, read }))
       await useParsed(scope, one.plugin, await parseOptions(one, env, sourceOf));
+    if (!scope.find('redactor')) maskSecrets(scope, plugins);
     for (const step of scope.registry('afterLoad').list()) await step.run(scope);
     return scope;
   } catch (error) {

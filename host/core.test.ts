@@ -1,6 +1,8 @@
 import { readdirSync } from 'node:fs';
+import { inspect } from 'node:util';
 import { createAgent, z } from 'tenon-agent/core';
 import graph from 'tenon-agent/plugins/graph';
+import hosts from 'tenon-agent/plugins/hosts';
 import openai from 'tenon-agent/plugins/openai';
 import permissions from 'tenon-agent/plugins/permissions';
 import ranking from 'tenon-agent/plugins/ranking';
@@ -140,4 +142,63 @@ test('a tool needs no description, and a misspelled needsApproval is refused', a
   await expect(start([], { tools: [refundTool({ requireApproval: true })] })).rejects.toThrow(
     'needs "needsApproval" in place of "requireApproval"',
   );
+});
+
+const KEY = 'hush-4f9a8b7c';
+
+test.each([
+  ['in `keys`', { keys: { openai: KEY } }],
+  ['in the environment', { env: { OPENAI_API_KEY: KEY } }],
+  ["in a provider's options", { plugins: [[openai, { apiKey: KEY }]] }],
+  ['in a variable that an option names', { env: { LAB: KEY }, plugins: [[openai, { apiKey: '${LAB}' }]] }],
+  [
+    'in a variable that a host names',
+    { env: { LAB: KEY }, plugins: [[hosts, { lab: { baseUrl: 'http://127.0.0.1:1', keyVariable: 'LAB' } }], openai] },
+  ],
+])('a key that is given %s is in no result, error, event, warning or entry', async (_, options) => {
+  const results = [
+    () => ({ content: `sent ${KEY}`, details: { key: KEY } }),
+    () => Promise.reject(new TypeError(`bad ${KEY}`)),
+    () => KEY.repeat(10_000),
+    async function* () {
+      yield KEY;
+    },
+  ];
+  const refund = refundTool({ needsApproval: false, run: ({ order }) => results[order]() });
+  const calls = results.map((_, order) => ({ name: 'refund', input: { order } }));
+  const seen = [];
+  const failing = {
+    name: 'failing',
+    setup: (scope) => scope.on('stop', () => Promise.reject(new Error(`lost ${KEY}`))),
+  };
+  const { model, session } = await start([{ calls }, new Error(`refused ${KEY}`), 'Done'], {
+    ...options,
+    plugins: [...(options.plugins ?? []), failing],
+    tools: [refund],
+    onWarning: (text) => seen.push(text),
+  });
+  session.subscribe((event) => seen.push(JSON.stringify(event)));
+  for (const cause of ['refused', 'lost']) {
+    const error = await session.prompt('Go').catch((error) => error);
+    expect(error.message).toContain(`${cause} [redacted]`);
+    seen.push(inspect(error));
+  }
+  seen.push(JSON.stringify([session.log.entries, model.requests.at(-1).messages]));
+  expect(seen.at(-1)).toContain('sent [redacted]');
+  expect(seen.flatMap((text) => text.match(/.{0,80}(hush|8b7c).{0,20}/) ?? [])).toEqual([]);
+});
+
+test('a key of a known shape is masked, and its mask is not handed to a tool that changes things', async () => {
+  const save = refundTool({
+    input: z.object({ text: z.string() }),
+    needsApproval: false,
+    run: vi.fn(() => `ghp_${'a1B2c3'.repeat(6)}`),
+  });
+  const call = { calls: [{ name: 'refund', input: { text: 'token: [redacted]' } }] };
+  const { session } = await start([call, call, 'Done'], { tools: [save] });
+  await session.prompt('Go');
+  expect(session.log.entries.filter(({ type }) => type === 'tool')).toMatchObject([
+    { content: [{ text: '[redacted]' }] },
+    { outcome: { status: 'denied' } },
+  ]);
 });

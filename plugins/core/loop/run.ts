@@ -1,4 +1,5 @@
 import { messageOf, type ToolCall, textOf, type Undo, untilAborted } from 'tenon-agent/kernel';
+import { maskError } from 'tenon-agent/lib';
 import type { AssistantMessage, UserMessage } from 'tenon-agent/plugins/models';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import { ask, NO_ANSWER, standIn } from './ask.ts';
@@ -50,7 +51,8 @@ export async function run<Output>(
       return Object.assign(result, { text: thrown.message, stopReason: 'blocked' });
     }
     if (budget.stopReason) return Object.assign(result, { stopReason: budget.stopReason });
-    error = messageOf(thrown);
+    maskError(thrown, scope);
+    error = scope.redact(messageOf(thrown));
     throw thrown;
   } finally {
     inbox.open = false;

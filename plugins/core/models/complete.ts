@@ -1,4 +1,5 @@
 import type { Scope } from 'tenon-agent/kernel';
+import { maskError } from 'tenon-agent/lib';
 import { attempt, NO_TOOLS } from './attempt.ts';
 import { callsOf } from './calls.ts';
 import { fitSettings } from './fit.ts';
@@ -23,6 +24,7 @@ export async function complete(scope: Scope, first: ModelRequest, experience: Ex
       if (reply.finish !== 'aborted') experience.reached.add(model.provider);
       return { ...reply, type: 'assistant', model: model.id, calls: callsOf(reply, messages) };
     } catch (error) {
+      maskError(error, scope);
       retries ??= new (await import('./retries.ts')).Retries(scope, experience);
       request = await retries.after(error, model, request);
     }
