@@ -8,7 +8,7 @@ export type SkillChoice = { off: string[]; only?: string[] };
 export const TOOL = 'skill';
 
 /** Every name that a skill answers to. A persona's skill has its plain name even after it has lost that to another. */
-export const namesOf = ({ name, aliases, place: { root } }: Skill): string[] => [
+const namesOf = ({ name, aliases, place: { root } }: Skill): string[] => [
   name,
   ...aliases,
   ...(root ? [name.replace(`${root.name}:`, '')] : []),

@@ -56,10 +56,10 @@ export default definePlugin({
   harmless: ['off', 'only'],
   additive: ['off'],
   needs: ['settings', 'state', 'config', 'resources', 'templates', 'ranking'],
-  uses: ['session', 'policy', 'router'],
+  uses: ['loader', 'session', 'policy', 'router'],
   provides: ['skills'],
-  setup(scope, options) {
-    const choice: SkillChoice = { ...options };
+  setup(scope, choice) {
+    scope.registry('onReload').add({ name: 'skills' });
     scope.provide('skills', {
       survey: (caller) => survey(caller, choice, true),
       read: async (caller, place) => (await import('./read.ts')).readSkill(caller, place),
@@ -124,7 +124,7 @@ export default definePlugin({
       input: z.object({ name: z.string(), project: z.optional(z.boolean().check(z.describe('in this project only'))) }),
       args: ['name'],
       run: async ({ name, project }, { scope }) =>
-        (await import('./switch.ts')).disable(scope, choice, name, project ? 'project' : 'user'),
+        (await import('./switch.ts')).disable(scope, name, project ? 'project' : 'user'),
       show,
     });
     scope.commands.add({

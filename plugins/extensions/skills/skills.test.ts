@@ -336,10 +336,14 @@ test.each([
   for (const name of ['ant', '/ANT']) expect((await call('skill', { name })).status).not.toBe('ok');
 });
 
-test('a skill is turned off and on again, in the config and in the session', async () => {
-  const { prompt, sent, scope } = await start({ files: THREE });
+test.each([
+  ['', true],
+  [' --project', true],
+  [' --project', false],
+])('a skill is turned off%s and on again, in the config and in the session (trust: %s)', async (flag, trust) => {
+  const { prompt, sent, scope } = await start({ files: THREE, trust });
   const run = (line) => scope.get('slash').run(scope, line, new AbortController().signal);
-  const [file] = (await run('/skill disable ant')).data.files;
+  const [file] = (await run(`/skill disable ant${flag}`)).data.files;
   expect(readFileSync(file, 'utf8')).toMatch(/off:\s+- ant/);
   await expect(prompt('/ant')).rejects.toThrow('tenon skill enable ant');
   await expect(run('/skill disable amt')).rejects.toThrow('Did you mean "ant"');

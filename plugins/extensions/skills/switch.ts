@@ -1,5 +1,5 @@
 import { didYouMean, type Scope, UsageError } from 'tenon-agent/kernel';
-import { asMap } from 'tenon-agent/lib';
+import { asList, asMap } from 'tenon-agent/lib';
 import type { SavedIn } from 'tenon-agent/plugins/config';
 import { isOn, means, type SkillChoice } from './choice.ts';
 import { survey } from './survey.ts';
@@ -7,10 +7,7 @@ import type { Skill } from './types.ts';
 
 type Switched = { name: string; on: boolean; files: string[] };
 
-/** The files that `disable` has changed since the config was read. */
-const savedSince = new WeakMap<SkillChoice, Set<SavedIn>>();
-
-const listOf = (value: unknown): string[] => [value ?? []].flat().map(String);
+const listOf = (value: unknown): string[] => asList(value).map(String);
 
 async function skillNamed(scope: Scope, name: string): Promise<Skill> {
   const { skills } = await survey(scope, { off: [] }, true);
@@ -23,13 +20,14 @@ async function skillNamed(scope: Scope, name: string): Promise<Skill> {
   throw new UsageError(`There is no skill "${name}".${hint} To see them: tenon skill list`);
 }
 
-/** Saves the choice, and changes `choice` so that it counts from the next message on. */
-export async function disable(scope: Scope, choice: SkillChoice, name: string, where: SavedIn): Promise<Switched> {
+/** Not every front end reloads between turns, and the choice should count from the next message on. */
+const takeUp = (scope: Scope): Promise<void> | undefined => scope.find('loader')?.refresh(scope);
+
+export async function disable(scope: Scope, name: string, where: SavedIn): Promise<Switched> {
   await skillNamed(scope, name);
   const add = (current: unknown): string[] => [...new Set([...listOf(current), name])];
   const file = await scope.get('config').save(where, ['plugins', 'skills', 'off'], add);
-  choice.off = add(choice.off);
-  savedSince.set(choice, new Set(savedSince.get(choice)).add(where));
+  await takeUp(scope);
   return { name, on: false, files: [file] };
 }
 
@@ -54,10 +52,7 @@ export async function enable(scope: Scope, choice: SkillChoice, name: string): P
     return place;
   };
   const sources = config.layers.filter(({ config }) => listOf(asMap(config.plugins.skills).off).some(isIt));
-  const places = new Set([
-    ...sources.map(({ source }) => placeOf(source)),
-    ...editable.filter(({ where }) => savedSince.get(choice)?.has(where)),
-  ]);
+  const places = new Set(sources.map(({ source }) => placeOf(source)));
   const listing = next.only !== choice.only && placeOf(config.sourceOf(['plugins', 'skills', 'only']));
 
   const files = new Set<string>();
@@ -65,6 +60,6 @@ export async function enable(scope: Scope, choice: SkillChoice, name: string): P
   for (const { where } of places) files.add(await config.save(where, ['plugins', 'skills', 'off'], shorter));
   if (listing)
     files.add(await config.save(listing.where, ['plugins', 'skills', 'only'], (now) => [...listOf(now), name]));
-  Object.assign(choice, next);
+  await takeUp(scope);
   return { name, on: true, files: [...files] };
 }
