@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { findProvider, type ModelPrice } from '@pydantic/genai-prices';
 import type { ModelTraits, Price } from 'tenon-agent/plugins/models';
+import { THINKING_LEVELS } from '../lib/models.ts';
 import { unpacked } from './package-data.ts';
 import { ROOT } from './sources.ts';
 
@@ -15,7 +16,6 @@ const HOSTS =
   'openai anthropic azure openrouter google groq deepseek mistral x-ai together cerebras amazon-bedrock google-vertex'.split(
     ' ',
   );
-const LEVELS = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh'] as const;
 
 type Rates = { input: number; output: number; cacheRead: number; cacheWrite: number };
 /** A model as pi-ai describes it. */
@@ -57,7 +57,7 @@ function traitsOf({ id, cost, thinkingLevelMap: levels = {}, inputLimits, ...mod
     // From Anthropic's guide to vision, which pi-ai has no field for.
     maxImagesIfLarge: id.includes('claude') ? 20 : undefined,
     maxRequestBytes: inputLimits?.maxRequestBytes,
-    thinkingLevels: model.reasoning ? LEVELS.filter(takes) : [],
+    thinkingLevels: model.reasoning ? THINKING_LEVELS.filter(takes) : [],
   };
 }
 

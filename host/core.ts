@@ -5,22 +5,10 @@ import { type Agent, type AgentOptions as AllOptions, startAgent } from './progr
 
 export * from 'tenon-agent/kernel';
 export type { Settings } from 'tenon-agent/plugins/config';
-export type { Note, PromptOptions, Run, RunResult, StopReason, Turn } from 'tenon-agent/plugins/loop';
-export type {
-  AssistantMessage,
-  Message,
-  Model,
-  ModelCall,
-  ModelFailure,
-  Recovery,
-  RouteCall,
-  ToolMessage,
-  Usage,
-  UserMessage,
-} from 'tenon-agent/plugins/models';
 export { z } from 'zod';
 export type { BuiltIn } from './catalog.generated.ts';
 export type { Agent, AgentSession } from './program.ts';
+export type * from './run-types.ts';
 
 /** The options of the main entry's `createAgent`, less those about files. */
 export type AgentOptions = Omit<AllOptions, 'extends' | 'discover' | 'config' | 'trust' | 'home'>;

@@ -5,25 +5,14 @@ export * from 'tenon-agent/kernel';
 export type { Config, Settings } from 'tenon-agent/plugins/config';
 export type { StreamEvent } from 'tenon-agent/plugins/driver';
 export type { Guardrail, GuardrailResult, Guardrails } from 'tenon-agent/plugins/guardrails';
-export type { InputMessage, Note, PromptOptions, Run, RunResult, StopReason, Turn } from 'tenon-agent/plugins/loop';
-export type {
-  AssistantMessage,
-  Message,
-  Model,
-  ModelCall,
-  ModelFailure,
-  Recovery,
-  RouteCall,
-  ToolMessage,
-  Usage,
-  UserMessage,
-} from 'tenon-agent/plugins/models';
+export type { InputMessage } from 'tenon-agent/plugins/loop';
 export type { ChatMessage, ListedSession } from 'tenon-agent/plugins/sessions';
 export type { Specialist } from 'tenon-agent/plugins/specialists';
 export { z } from 'zod';
 export { type Agent, type AgentOptions, type AgentSession, createAgent } from './agent.ts';
 // Brings every built-in's services and events into the kernel's types.
 export type { BuiltIn } from './catalog.generated.ts';
+export type * from './run-types.ts';
 
 /**
  * Gives a `tenon.config.ts` its types.

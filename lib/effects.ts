@@ -9,7 +9,13 @@ import type { Effect } from 'tenon-agent/kernel';
 export const mutates = ({ kind, understood, readOnly }: Effect): boolean =>
   kind === 'write' || (!readOnly && (kind === 'opaque' || kind === 'external' || (kind === 'exec' && !understood)));
 
-const onFiles = ({ kind }: Effect): boolean => kind === 'read' || kind === 'write';
+/**
+ * Whether an effect's target is a file or a folder.
+ *
+ * @example
+ * const paths = effects.filter(onFiles).map(({ target }) => target);
+ */
+export const onFiles = ({ kind }: Effect): boolean => kind === 'read' || kind === 'write';
 
 /**
  * Whether the resolved path `inner` is `outer` or lies below it.

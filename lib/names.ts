@@ -1,5 +1,3 @@
-import { shellQuoted } from './text.ts';
-
 /** A name that means one file on every system: no capitals, no dot at the end, and none of Windows' devices. */
 const PLAIN = /^(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))[a-z\d_][a-z\d_.-]{0,127}(?<!\.)$/;
 
@@ -38,14 +36,6 @@ export function matchesName(pattern: string, name: string): boolean {
 }
 
 /**
- * A text as one word of a POSIX shell's command line.
- *
- * @example
- * shellWord('auth0|ann'); // "'auth0|ann'"
- */
-export const shellWord = (text: string): string => (/^[\w.,@%/:+-]+$/.test(text) ? text : shellQuoted(text));
-
-/**
  * A short FNV-1a hash, for where a clash would do no harm. It spares the 3 ms that loading `node:crypto` takes.
  *
  * @example
@@ -56,3 +46,11 @@ export function quickHash(text: string): string {
   for (const byte of new TextEncoder().encode(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
   return hash.toString(36);
 }
+
+/**
+ * A key or an event's name in one form, however people spell it.
+ *
+ * @example
+ * looseName('allowed-tools') === looseName('allowedTools'); // true
+ */
+export const looseName = (name: string): string => name.replace(/[-_ ]/g, '').toLowerCase();

@@ -87,14 +87,6 @@ export function codeBlock(text: string, language = ''): string {
 }
 
 /**
- * A text as one word of a shell line, with nothing in it that the shell would expand.
- *
- * @example
- * shellQuoted('a $b'); // "'a $b'"
- */
-export const shellQuoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
-
-/**
  * A text as the part of a regular expression that matches exactly that text.
  *
  * @example

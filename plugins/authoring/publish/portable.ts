@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Scope } from 'tenon-agent/kernel';
-import { asMap, isMap, parseData } from 'tenon-agent/lib';
+import { asMap, isMap, looseName, parseData } from 'tenon-agent/lib';
 import type { PackageFile } from 'tenon-agent/plugins/installer';
 import type { PackageDraft } from './draft.ts';
 import { type FrontMatter, STANDARD, skillText } from './rules.ts';
@@ -9,8 +9,7 @@ const HOOK_FILES = ['hooks/hooks.json', 'hooks.json'];
 /** Matches front matter that every reader accepts: no byte order mark, no carriage return, and no flow style. */
 const PLAIN = /^---\n(?:(?!\s*[\w-]+:\s*[[{])[^\r\n]*\n)*?---(\n|$)/;
 
-const plain = (key: string): string => key.replace(/[-_ ]/g, '').toLowerCase();
-const standardKey = (key: string): string | undefined => STANDARD.find((one) => plain(one) === plain(key));
+const standardKey = (key: string): string | undefined => STANDARD.find((one) => looseName(one) === looseName(key));
 const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 const file = (path: string, text: string): PackageFile => ({ path, bytes: Buffer.from(text), executable: false });
 
@@ -47,7 +46,7 @@ export async function portableFiles(scope: Scope, draft: PackageDraft, keepField
   for (const key of foreignKeys(draft.data)) {
     const value = draft.data[key];
     if (keepFields) data[key] = value;
-    else if (plain(key) === 'hooks' && isMap(value)) await addHooks(others, value);
+    else if (looseName(key) === 'hooks' && isMap(value)) await addHooks(others, value);
     else metadata[key] = value;
   }
   const texts = Object.entries(metadata).flatMap(([key, value]) => (value === null ? [] : [[key, asText(value)]]));

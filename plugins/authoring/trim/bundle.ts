@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Plugin } from 'rolldown';
 import { messageOf, type Scope } from 'tenon-agent/kernel';
-import { requireFrom } from 'tenon-agent/lib';
+import { ownPackage } from './own-package.ts';
 import { type PartsIndex, sourcesFor, type TrimPlan } from './sources.ts';
 
 export const MARK = '// Written by tenon trim.';
@@ -57,9 +57,9 @@ export async function bundle(
   plan: TrimPlan,
   signal: AbortSignal,
 ): Promise<{ code: string; needs: string[] }> {
-  const manifest = requireFrom().resolve('tenon-agent/package.json');
-  const parts = join(dirname(manifest), 'dist', 'parts');
-  const { version } = JSON.parse(readFileSync(manifest, 'utf8'));
+  const tenon = ownPackage();
+  const parts = join(tenon, 'dist', 'parts');
+  const { version } = JSON.parse(readFileSync(join(tenon, 'package.json'), 'utf8'));
   const { build } = await scope.get('peers').import<typeof import('rolldown')>(scope, BUNDLER, signal);
   const read = async <Part>(name: string): Promise<Part> =>
     (await scope.get('loader').import(join(parts, name), parts)) as Part;

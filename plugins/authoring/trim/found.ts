@@ -28,7 +28,7 @@ const STANDING = /^(agents|claude|footguns)\.md$/i;
 const DIRECTIVES = ['jiva-directive.md', '.jiva/directive.md'];
 const PROJECT_DIR = /^\$\{?(CLAUDE|TENON)_PROJECT_DIR(:-\.)?\}?\//;
 
-export const refusal = (part: Part, cause: string): UsageError =>
+const refusal = (part: Part, cause: string): UsageError =>
   new UsageError(`${cause} Or, to build without the ${part}, pass: --without ${part}`);
 
 /** The project's folders and the user's, strongest first. Tenon's home folder counts as one of the user's. */

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { type Scope, UsageError } from 'tenon-agent/kernel';
-import { asMap, parseData, requireFrom } from 'tenon-agent/lib';
+import { asMap, parseData } from 'tenon-agent/lib';
+import { ownPackage } from './own-package.ts';
 
 export const MAIN = 'index.mjs';
 
@@ -89,7 +90,7 @@ async function dependenciesFor(
 /** Writes all of the package but its code. */
 export async function writePackage(scope: Scope, plan: PackagePlan, plugins: string[], needs: string[]): Promise<void> {
   const { folder, name, bin, version, earlier } = plan;
-  const tenon = dirname(requireFrom().resolve('tenon-agent/package.json'));
+  const tenon = ownPackage();
   const dependencies = await dependenciesFor(scope, tenon, plugins, needs);
   copyTypes(join(tenon, 'dist'), join(folder, 'types'));
   writeFileSync(join(folder, 'index.d.mts'), TYPES);

@@ -7,11 +7,11 @@ import {
   type Schema,
   UsageError,
 } from 'tenon-agent/kernel';
-import { coerce, isPlainMap } from 'tenon-agent/lib';
+import { coerce, isPlainMap, THINKING_LEVELS } from 'tenon-agent/lib';
 import * as z from 'zod/mini';
 import type { DeclarationsByKey } from './declarations.ts';
 import { declaredKeys } from './read/keys.ts';
-import { type AgentKeys, type Config, THINKING_LEVELS } from './types.ts';
+import type { AgentKeys, Config } from './types.ts';
 import { keyOf, valueAt } from './values.ts';
 
 const text = (description: string) => z.optional(z.string().check(z.describe(description)));

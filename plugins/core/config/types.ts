@@ -4,10 +4,8 @@ import type { Declarations, DeclarationsByKey } from './declarations.ts';
 
 export type { Loader } from 'tenon-agent/kernel';
 
-export const THINKING_LEVELS = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh'] as const;
-
 /** How much a model is asked to reason before it answers. */
-export type Thinking = (typeof THINKING_LEVELS)[number];
+export type Thinking = 'off' | 'minimal' | 'low' | 'medium' | 'high' | 'xhigh';
 
 /** The top-level keys of a config. A plugin that declares `configKeys` adds their types by module augmentation. */
 export interface AgentKeys {

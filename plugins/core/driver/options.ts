@@ -1,13 +1,11 @@
 import { didYouMean, UsageError } from 'tenon-agent/kernel';
-import { asMap, isMap } from 'tenon-agent/lib';
-import type { Thinking } from 'tenon-agent/plugins/config';
+import { asMap, isMap, THINKING_LEVELS } from 'tenon-agent/lib';
 import type { InputMessage, PromptOptions } from 'tenon-agent/plugins/loop';
 
 /** `screening` takes a message past the filters, so only a plugin that calls the loop itself may give it. */
 type OptionName = Exclude<keyof PromptOptions, 'screening'>;
 type Rule = [fits: (value: unknown) => boolean, expected: string];
 
-const LEVELS: Thinking[] = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh'];
 const LIMIT: Rule = [(value) => Number(value) > 0, 'a number above 0. For no limit, leave it out'];
 const LIST: Rule = [Array.isArray, 'a list'];
 
@@ -23,7 +21,7 @@ const OPTIONS: Record<OptionName, Rule | undefined> = {
     'a name or a language model of the AI SDK',
   ],
   instructions: [(value) => typeof value === 'string', 'text'],
-  thinking: [(value) => LEVELS.some((level) => level === value), `one of ${LEVELS.join(', ')}`],
+  thinking: [(value) => THINKING_LEVELS.some((level) => level === value), `one of ${THINKING_LEVELS.join(', ')}`],
   temperature: [Number.isFinite, 'a number'],
   maxTokens: [(value) => Number.isInteger(value) && Number(value) > 0, 'a whole number above 0'],
   maxTurns: LIMIT,

@@ -1,11 +1,11 @@
 import { definePlugin } from 'tenon-agent/kernel';
+import { THINKING_LEVELS } from 'tenon-agent/lib';
 import * as z from 'zod/mini';
 import { complete } from './complete.ts';
 import { credential } from './credential.ts';
 import { isForChat, RECOMMENDED, rank } from './recommended.ts';
 import { providers, resolve } from './resolve.ts';
 import { objection, substituted } from './route.ts';
-import { LEVELS } from './thinking.ts';
 import { tokens } from './tokens.ts';
 import type { Experience } from './types.ts';
 import { usageOf } from './usage.ts';
@@ -17,7 +17,7 @@ export type * from './types.ts';
 const count = z.optional(z.int().check(z.positive()));
 const dollars = z.number().check(z.nonnegative());
 const cached = z.optional(dollars);
-const level = z.enum(LEVELS);
+const level = z.enum(THINKING_LEVELS);
 const traits = z.object({
   /** The tokens that fit in its window. `*` is a model's id, or a pattern such as `ollama/*`. */
   contextWindow: count,

@@ -1,5 +1,5 @@
 import { didYouMean, messageOf, type Scope } from 'tenon-agent/kernel';
-import { asList, isMap, parseData } from 'tenon-agent/lib';
+import { asList, isMap, looseName, parseData } from 'tenon-agent/lib';
 import type { ResourceFile } from 'tenon-agent/plugins/resources';
 import { fromJiva, isJivaList } from './jiva.ts';
 import type { HookSet } from './types.ts';
@@ -64,8 +64,6 @@ export type HookHandler = HandlerKeys & {
   /** Why it cannot run. It then counts as a hook that crashed. */
   fault?: string;
 };
-
-const plain = (name: string): string => name.replace(/[-_ ]/g, '').toLowerCase();
 
 function matcherOf(matcher: string): HookHandler['matches'] {
   if (matcher === '' || matcher === '*') return () => true;
@@ -145,7 +143,7 @@ export async function parseSet(scope: Scope, set: HookSet): Promise<HookHandler[
   try {
     for (const [key, groups] of Object.entries(await eventsOf(scope, set))) {
       if (['description', '$schema', 'modules'].includes(key)) continue;
-      const event = known.find((name) => plain(name) === plain(key));
+      const event = known.find((name) => looseName(name) === looseName(key));
       if (!event) {
         const hint = didYouMean(key, known);
         if (hint.includes('PreToolUse')) throw new Error(`there is no event "${key}".${hint}`);

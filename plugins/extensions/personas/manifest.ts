@@ -1,8 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { didYouMean, messageOf, type Scope } from 'tenon-agent/kernel';
-import { asList, asMap, contains, isMap, parseBoolean, parseData } from 'tenon-agent/lib';
-import type { Thinking } from 'tenon-agent/plugins/config';
+import { asList, asMap, contains, isMap, isModelTier, parseBoolean, parseData, THINKING_LEVELS } from 'tenon-agent/lib';
 import type { FrontMatterFields, NamedResource, ResourceKind } from 'tenon-agent/plugins/resources';
 import type { Persona } from './types.ts';
 
@@ -14,9 +13,6 @@ const PARTS = 'skills commands agents scripts hooks instructions SKILL.md AGENTS
 /** The files that are loaded as plugins without being named. */
 const CODE = { main: ['plugin.ts', 'plugin.js', 'plugin.mjs'], dropped: /^[^.].*(?<!\.(d|test|spec))\.[cm]?[jt]s$/ };
 const LISTS = ['allow', 'ask', 'deny'];
-const LEVELS: readonly Thinking[] = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh'];
-/** These values name a tier, not a specific model. */
-const TIERS = /^(inherit|default|haiku|sonnet|opus|fable)$/i;
 
 async function readMap(scope: Scope, place: NamedResource, path: string): Promise<ManifestData> {
   try {
@@ -84,11 +80,11 @@ function rulesOf(scope: Scope, given: unknown = {}): Persona['permissions'] {
 
 function keysOf(scope: Scope, fields: FrontMatterFields): Persona['keys'] {
   const [model, level] = [fields.text('model'), fields.text('thinking')?.toLowerCase()];
-  const thinking = LEVELS.find((one) => one === level);
-  if (level && !thinking) throw new Error(`thinking is "${level}"; use ${LEVELS.join(', ')}`);
+  const thinking = THINKING_LEVELS.find((one) => one === level);
+  if (level && !thinking) throw new Error(`thinking is "${level}"; use ${THINKING_LEVELS.join(', ')}`);
   const ours = (tool: string): string => scope.find('toolNames')?.ours(tool) ?? tool;
   const keys = {
-    model: model && !TIERS.test(model) ? model : undefined,
+    model: model && !isModelTier(model) ? model : undefined,
     helper: fields.text('helper'),
     system: fields.text('system'),
     thinking,

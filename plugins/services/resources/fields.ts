@@ -1,7 +1,5 @@
-import { asMap, parseBoolean } from 'tenon-agent/lib';
+import { asMap, looseName, parseBoolean } from 'tenon-agent/lib';
 import type { FrontMatterFields } from './types.ts';
-
-const plain = (key: string): string => key.replace(/[-_ ]/g, '').toLowerCase();
 
 function split(text: string, separator: RegExp): string[] {
   const items = [''];
@@ -27,8 +25,8 @@ function asText(value: unknown): string {
 export function fields(data: Record<string, unknown>): FrontMatterFields {
   const values = new Map<string, unknown>();
   for (const source of [asMap(data.metadata), data])
-    for (const [key, value] of Object.entries(source)) values.set(plain(key), value);
-  const raw = (key: string): unknown => values.get(plain(key)) ?? undefined;
+    for (const [key, value] of Object.entries(source)) values.set(looseName(key), value);
+  const raw = (key: string): unknown => values.get(looseName(key)) ?? undefined;
   const text = (key: string): string | undefined => asText(raw(key)).trim() || undefined;
   return {
     raw,

@@ -1,16 +1,13 @@
 import { messageOf } from 'tenon-agent/kernel';
+import { isModelTier, THINKING_LEVELS } from 'tenon-agent/lib';
 import type { Thinking } from 'tenon-agent/plugins/config';
 import type { Model } from 'tenon-agent/plugins/models';
 import type { Activation } from './types.ts';
 
 const EFFORTS = new Map<string, Thinking>([
-  ...(['off', 'minimal', 'low', 'medium', 'high', 'xhigh'] as const).map((level) => [level, level] as const),
+  ...THINKING_LEVELS.map((level) => [level, level] as const),
   ['max', 'xhigh'],
 ]);
-/**
- * These values name a tier, not a specific model. The session's model stays unless the user has mapped the tier to one.
- */
-const TIERS = /^(inherit|default|haiku|sonnet|opus|fable)$/i;
 
 async function modelOf(
   { scope, fields, trusted }: Activation,
@@ -20,7 +17,8 @@ async function modelOf(
   const models = scope.find('models');
   if (!wanted || !models) return undefined;
   if (Object.hasOwn(aliases, wanted)) return models.resolve(scope, aliases[wanted]);
-  if (TIERS.test(wanted)) return undefined;
+  // The session's model stays, since the user has mapped the tier to none.
+  if (isModelTier(wanted)) return undefined;
   const { provider } = await models.resolve(scope);
   if (wanted.startsWith('claude-') && provider !== 'anthropic') return undefined;
   const id = wanted.includes('/') ? wanted : `${provider}/${wanted}`;

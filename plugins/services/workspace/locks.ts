@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import type { Awaitable, Effect, Release } from 'tenon-agent/kernel';
-import { conflicts, mutates } from 'tenon-agent/lib';
+import { conflicts, mutates, onFiles } from 'tenon-agent/lib';
 
 interface LockTicket {
   effects: readonly Effect[];
@@ -18,8 +18,6 @@ interface LockTicket {
 
 /** Every call in the process that holds its effects or waits to, whichever agent made it. */
 const tickets = new Set<LockTicket>();
-
-const onFiles = ({ kind }: Effect): boolean => kind === 'read' || kind === 'write';
 
 function byInode({ kind, target }: Effect): Effect[] {
   try {

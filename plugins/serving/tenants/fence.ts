@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
 import { type CheckedCall, type Effect, type Scope, Stage, type Vote } from 'tenon-agent/kernel';
-import { asMap, contains } from 'tenon-agent/lib';
+import { asMap, contains, onFiles } from 'tenon-agent/lib';
 import type { Program } from 'tenon-agent/plugins/processes';
 import type {} from 'tenon-agent/plugins/resources';
 import type {} from 'tenon-agent/plugins/shell';
@@ -16,7 +16,6 @@ const OUTSIDE: Effect = { kind: 'opaque', target: "outside this tenant's workspa
 
 const deny = (reason: string): Vote => ({ vote: 'deny', reason, source: 'tenants' });
 const runs = ({ kind }: Effect): boolean => kind === 'exec';
-const onFile = ({ kind }: Effect): boolean => kind === 'read' || kind === 'write';
 
 /** The skills that the host gave it lie outside its workspace. */
 function isSkill(path: string, scope: Scope): boolean {
@@ -34,7 +33,7 @@ function narrowed(effects: readonly Effect[], scope: Scope, workspace: string): 
   const readable = (path: string): boolean =>
     isSkill(path, scope) || (command && SYSTEM.some((folder) => contains(folder, path)));
   const leaves = (effect: Effect): boolean =>
-    onFile(effect) &&
+    onFiles(effect) &&
     !effect.ownOutput &&
     !contains(workspace, effect.target) &&
     !(effect.kind === 'read' && readable(effect.target));

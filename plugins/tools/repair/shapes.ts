@@ -1,6 +1,6 @@
 // The shapes of other agents' calls that renaming keys cannot mend: those of Claude Code, Codex, Gemini CLI and pi.
 import { type JsonSchema, UsageError } from 'tenon-agent/kernel';
-import { asMap, isMap, shellQuoted, tryJson } from 'tenon-agent/lib';
+import { asMap, isMap, shellWord, tryJson } from 'tenon-agent/lib';
 import { folded, isMilliseconds } from './names.ts';
 
 type RawArguments = Record<string, unknown>;
@@ -71,7 +71,7 @@ function lineOf(words: string[]): string {
   const [program = '', flag = '', script] = words;
   if (words.length === 1) return program;
   if (words.length === 3 && /^(\/\S*bin\/)?(ba|z)?sh$/.test(program) && /^-l?c$/.test(flag)) return String(script);
-  return words.map((word) => (/^[\w@%+:,./-]+$/.test(word) ? word : shellQuoted(word))).join(' ');
+  return words.map(shellWord).join(' ');
 }
 
 function bash(call: Arguments): void {

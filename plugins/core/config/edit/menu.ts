@@ -1,8 +1,7 @@
 import { jsonSchemaOf, messageOf, type Scope, UsageError } from 'tenon-agent/kernel';
-import { asMap } from 'tenon-agent/lib';
+import { asMap, THINKING_LEVELS } from 'tenon-agent/lib';
 import type { MenuEntry } from '../declarations.ts';
 import { parse } from '../schema.ts';
-import { THINKING_LEVELS } from '../types.ts';
 import { keyOf } from '../values.ts';
 import { set } from './edit.ts';
 import { listSettings, type Setting } from './show.ts';

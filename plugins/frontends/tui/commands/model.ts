@@ -1,8 +1,7 @@
 import type { Scope } from 'tenon-agent/kernel';
+import { THINKING_LEVELS } from 'tenon-agent/lib';
 import * as z from 'zod/mini';
 import type { Chat } from '../chat.ts';
-
-const LEVELS = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh'] as const;
 
 /** A choice among the models that `models` lists, or else any name. */
 async function pickModel(scope: Scope, signal: AbortSignal): Promise<string | undefined> {
@@ -34,10 +33,10 @@ export function addModelCommands(chat: Chat): void {
   chat.scope.commands.add({
     name: 'thinking',
     description: 'Set how hard the model thinks',
-    input: z.object({ level: z.optional(z.enum(LEVELS)) }),
+    input: z.object({ level: z.optional(z.enum(THINKING_LEVELS)) }),
     args: ['level'],
     async run({ level }, { scope, signal }) {
-      const choices = LEVELS.map((value) => ({ label: value, value }));
+      const choices = THINKING_LEVELS.map((value) => ({ label: value, value }));
       const thinking = level ?? (await scope.find('ui')?.select('How hard should it think?', choices, { signal }));
       if (thinking) chat.override({ thinking });
       return { level: scope.get('settings').thinking };
