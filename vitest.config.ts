@@ -3,7 +3,13 @@ import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 import { ALIASES, ROOT } from './build/sources.ts';
 
-const shared = { testTimeout: 60_000, hookTimeout: 120_000, setupFiles: ['test/support/setup.ts'] };
+/** The limits are for a busy machine. A test that passes never waits for them. */
+const shared = {
+  testTimeout: 60_000,
+  hookTimeout: 120_000,
+  expect: { poll: { timeout: 20_000, interval: 20 } },
+  setupFiles: ['test/support/setup.ts'],
+};
 const built = { ...shared, globalSetup: ['test/support/build.ts'] };
 
 /**

@@ -1,8 +1,9 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'rolldown';
-import { scratch, writeFiles } from 'tenon-agent/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { writeFiles } from 'tenon-agent/testing';
+import { expect, test } from 'vitest';
+import { testFolders } from '../test/support/folders.ts';
 import { schemasAhead } from './schemas.ts';
 import { ROOT } from './sources.ts';
 
@@ -12,8 +13,7 @@ export const SIZES = { small: 1 } as const;`;
 
 /** Builds a built-in whose one option has the schema `option`. */
 function buildPlugin(top, option) {
-  const { cwd, remove } = scratch();
-  onTestFinished(remove);
+  const { cwd } = testFolders();
   writeFiles(cwd, {
     'plugins/x/other.ts': OTHER,
     'plugins/x/all.ts': "export * from './other.ts';",

@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
-import { scratch, writeFiles } from 'tenon-agent/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { writeFiles } from 'tenon-agent/testing';
+import { expect, test } from 'vitest';
+import { testFolders } from '../test/support/folders.ts';
 import { ROOT } from './sources.ts';
 
 const ALLOWED = {
@@ -32,8 +33,7 @@ const FORBIDDEN = {
 };
 
 function checkImports(files) {
-  const { cwd, remove } = scratch();
-  onTestFinished(remove);
+  const { cwd } = testFolders();
   writeFiles(cwd, files);
   return spawnSync(process.execPath, [join(ROOT, 'build/imports.mjs')], { cwd, encoding: 'utf8' });
 }

@@ -2,10 +2,11 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { createAgent } from 'tenon-agent';
-import { harness, scratch } from 'tenon-agent/testing';
+import { harness } from 'tenon-agent/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { ROOT } from '../build/sources.ts';
 import { testAgent } from '../test/support/agent.ts';
+import { testFolders } from '../test/support/folders.ts';
 import { leftoversOf } from '../test/support/leftovers.ts';
 import { startModelServer } from '../test/support/model-server.ts';
 import { catalog } from './catalog.generated.ts';
@@ -26,8 +27,7 @@ const outcomes = (events) =>
 
 describe('alone, with only what it needs', () => {
   test.each(NAMES)('%s loads, adds what the catalog says, and takes all of it back', async (name) => {
-    const { cwd, userHome, remove } = scratch();
-    onTestFinished(remove);
+    const { cwd, userHome } = testFolders();
     const plugins = { [name]: REMOTE[name] ?? true };
     const agent = await createAgent({ cwd, home: userHome, env: {}, extends: false, plugins });
     onTestFinished(agent.dispose);
@@ -73,7 +73,7 @@ describe('alone, with only what it needs', () => {
         await made.dispose();
       }
     });
-    await expect.poll(leftovers, { timeout: 5000 }).toEqual([]);
+    await expect.poll(leftovers).toEqual([]);
   });
 });
 
@@ -132,5 +132,5 @@ test('after real work, unloading every plugin leaves no timer, handle or process
       await made.dispose();
     }
   });
-  await expect.poll(leftovers, { timeout: 5000 }).toEqual([]);
+  await expect.poll(leftovers).toEqual([]);
 });

@@ -1,9 +1,10 @@
 // The configs and plugins that the manual of release 0.1.0 showed still load and run.
 import { join } from 'node:path';
 import { createAgent } from 'tenon-agent';
-import { scratch, writeFiles } from 'tenon-agent/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { writeFiles } from 'tenon-agent/testing';
+import { expect, test } from 'vitest';
 import { testAgent } from '../test/support/agent.ts';
+import { testFolders } from '../test/support/folders.ts';
 import { released } from '../test/support/released.ts';
 
 const examples = JSON.parse(released('examples.json'));
@@ -25,8 +26,7 @@ const env = {
 
 // No session is opened, so nothing that a config names is contacted.
 test.each(configs)('the config in $page loads (%#)', async ({ text }) => {
-  const { cwd, userHome, remove } = scratch();
-  onTestFinished(remove);
+  const { cwd, userHome } = testFolders();
   const own = ['careful.ts', 'customers.mjs', 'plugins/tickets.ts', 'tickets.ts', 'sign.ts'];
   writeFiles(cwd, { 'tenon.config.yaml': text, ...Object.fromEntries(own.map((path) => [path, stub('own')])) });
   const warnings: string[] = [];

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { client, ndJsonStream, type RequestPermissionRequest, type SessionUpdate } from '@agentclientprotocol/sdk';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { ROOT } from '../../build/sources.ts';
 import { testProject } from '../support/cli.ts';
 import type { Reply } from '../support/model-server.ts';
 import { endless, startServing } from '../support/protocol.ts';
+import { soon } from '../support/wait.ts';
 
 async function editor(files: Record<string, string>, replies: Reply[], ...args: string[]) {
   const project = await testProject({
@@ -30,8 +31,7 @@ async function editor(files: Record<string, string>, replies: Reply[], ...args: 
   await agent.request('initialize', { protocolVersion: 1 });
   const say = (sessionId: string, text: string) =>
     agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
-  const shown = (part: object) =>
-    vi.waitFor(() => expect(updates).toContainEqual(expect.objectContaining(part)), 10_000);
+  const shown = (part: object) => soon(() => expect(updates).toContainEqual(expect.objectContaining(part)));
   const open = async (cwd = project.cwd) => (await agent.request('session/new', { cwd, mcpServers: [] })).sessionId;
   return { ...project, agent, updates, asked, picks, say, shown, open, child, done };
 }
@@ -81,7 +81,7 @@ test('cancel ends a reply and an open question, and plan mode can be switched on
     endless,
   ]);
   const sessionId = await open();
-  for (const begun of [() => shown(chunk('Well')), () => vi.waitFor(() => expect(asked).toHaveLength(1), 10_000)]) {
+  for (const begun of [() => shown(chunk('Well')), () => soon(() => expect(asked).toHaveLength(1))]) {
     const answer = say(sessionId, 'Go');
     await begun();
     await agent.notify('session/cancel', { sessionId });
@@ -89,7 +89,7 @@ test('cancel ends a reply and an open question, and plan mode can be switched on
   }
   await agent.request('session/set_mode', { sessionId, modeId: 'plan' });
   say(sessionId, 'Plan').catch(() => {});
-  await vi.waitFor(() => expect(String(server.requests[2]?.body)).toContain('Plan mode is on'), 10_000);
+  await soon(() => expect(String(server.requests[2]?.body)).toContain('Plan mode is on'));
   await expect(open('relative')).rejects.toThrow('absolute');
   await expect(say('nope', 'Hi')).rejects.toThrow();
 });

@@ -1,6 +1,7 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
 import { checkRefundsOutlastKill, refundProject } from '../support/refunds.ts';
+import { soon } from '../support/wait.ts';
 
 test.each([{}, { sqlite: true }])('with %j, refunds that wait outlast kill -9 of the server, and run once', (store) =>
   checkRefundsOutlastKill(store),
@@ -26,7 +27,7 @@ test('after kill -9, a call that only waited for its turn is not said to have ma
   const script = [{ calls: [bash('node -e 1; touch one; sleep 30'), bash('node -e 1; touch two')] }, 'Done'];
   const { start, run, exists, server } = await testProject({ script });
   const { child, done } = start(['-m', 'openai/mock', '--yes', '-p', 'Go']);
-  await vi.waitFor(() => expect(exists('one')).toBe(true), 30_000);
+  await soon(() => expect(exists('one')).toBe(true));
   child.kill('SIGKILL');
   await done;
   await run('-c', '-p', 'And?');
@@ -46,7 +47,7 @@ test("a task's call outlasts kill -9 of the daemon", async () => {
   await tenon('goal', 'add', 'Refunds');
   await tenon('goal', 'task', '1', 'Refund');
   const { child, done, output } = project.start(['daemon', 'run', '--config', 'agent.json']);
-  await vi.waitFor(() => expect(output.stdout + output.stderr).toContain('waits for approval'), 30_000);
+  await soon(() => expect(output.stdout + output.stderr).toContain('waits for approval'));
   child.kill('SIGKILL');
   await done;
   await tenon('goal', 'approve', '1');

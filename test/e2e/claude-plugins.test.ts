@@ -1,9 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'tenon-agent/testing';
 import { expect, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
+import { commitAll } from '../support/git.ts';
 
 const under = (folder, files) =>
   Object.fromEntries(Object.entries(files).map(([path, content]) => [`${folder}/${path}`, content]));
@@ -97,7 +97,7 @@ test("ten of Claude Code's plugins are taken over, and work in one conversation"
   expect(sent).not.toContain('FOR CONTRIBUTORS');
   for (const text of ['also feature:help', 'also feature:critic', 'its mod (./register.ts) is not run'])
     expect(stderr).toContain(text);
-}, 60_000);
+});
 
 test("a Claude plugin's AGENTS.md comes from git only if its manifest or the user asks", async () => {
   const plugin = (name, more = {}) =>
@@ -111,8 +111,7 @@ test("a Claude plugin's AGENTS.md comes from git only if its manifest or the use
     files: { ...plugin('quiet'), ...plugin('wanted'), ...plugin('asking', { instructions: './AGENTS.md' }) },
   });
   const repo = join(project.cwd, 'repo');
-  for (const line of ['init -q', 'add .', '-c user.name=A -c user.email=a@b commit -qm First'])
-    execFileSync('git', line.split(' '), { cwd: repo });
+  commitAll(repo);
   await project.tenon(['persona', 'install', `file://${repo}`, '--yes']);
   await project.tenon(['persona', 'update', 'wanted', '--instructions', '--yes']);
   await project.run('--persona', 'quiet', '--persona', 'wanted', '--persona', 'asking', '-p', 'hi');
@@ -120,4 +119,4 @@ test("a Claude plugin's AGENTS.md comes from git only if its manifest or the use
     'TEXT OF wanted',
     'TEXT OF asking',
   ]);
-}, 60_000);
+});

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
+import { call } from '../support/model-server.ts';
 
 const rows = (name, count) => Array.from({ length: count }, (_, at) => `${name} row ${at} holds nothing`).join('\n');
 const skill = (name) =>
   `---\nname: ${name}\ndescription: About ${name}\n---\n${rows(name, 25)}\nRULE-${name}\n${rows(name, 25)}`;
-const call = (name, args) => ({ calls: [{ name, args }] });
 const reads = Array.from({ length: 14 }, (_, n) => call('read', { path: `data/${n}.txt` }));
 
 const files = {
@@ -41,4 +41,4 @@ test('compaction keeps the persona, active skills, variables and instructions, a
 
   const { id } = JSON.parse((await tenon(['session', 'fork', '--json'])).stdout);
   expect((await tenon(['vars', '--session', id])).stdout).toBe('goal = "RULE-var"\n');
-}, 60_000);
+});

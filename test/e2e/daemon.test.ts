@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
-import { checkCrashes, PATIENT } from '../support/goals.ts';
+import { checkCrashes } from '../support/goals.ts';
 
 test('a daemon starts once with the flags it was given, does the work, and survives what a dead one left', async () => {
   const { tenon, run } = await testProject({ script: ['Built', 'Shipped'] });
@@ -12,7 +12,7 @@ test('a daemon starts once with the flags it was given, does the work, and survi
     stderr: expect.stringContaining(`process ${pid}`),
   });
   process.kill(pid, 'SIGKILL');
-  await expect.poll(() => json('daemon', 'status'), PATIENT).toMatchObject({ running: false });
+  await expect.poll(() => json('daemon', 'status')).toMatchObject({ running: false });
 
   expect((await run('daemon', 'start')).stdout).toContain('is running');
   expect(await json('goal', 'add', 'Release')).toMatchObject({ id: 1 });
@@ -20,7 +20,7 @@ test('a daemon starts once with the flags it was given, does the work, and survi
   await tenon(['goal', 'task', '1', 'Ship', '--depends', '1', '--approval']);
   await tenon(['goal', 'approve', '2']);
   await expect
-    .poll(async () => (await tenon(['goal', 'status', '1'])).stdout, PATIENT)
+    .poll(async () => (await tenon(['goal', 'status', '1'])).stdout)
     .toMatch(/completed +100%.*Built.*Shipped/s);
   expect((await tenon(['daemon', 'stop'])).stdout).toContain('Stopped');
   expect((await tenon(['daemon', 'logs'])).stdout).toMatch(/Task 2 done.*Stopped/s);
@@ -77,6 +77,6 @@ test('a running daemon takes up the triggers and plugins that are set through Te
   await run('daemon', 'start');
   await tenon(['plugin', 'add', './ping.mjs']);
   await tenon(['config', 'set', 'plugins.daemon.triggers.often.cron', '* * * * * *']);
-  await expect.poll(async () => (await tenon(['goal', 'status', '1'])).stdout, PATIENT).toMatch(/completed.*Pinged/s);
+  await expect.poll(async () => (await tenon(['goal', 'status', '1'])).stdout).toMatch(/completed.*Pinged/s);
   expect(String(server.requests[1].body)).toContain('pong');
 });

@@ -7,9 +7,9 @@ import { writeFiles } from 'tenon-agent/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { ROOT } from '../../build/sources.ts';
 import { testProject } from '../support/cli.ts';
+import { call } from '../support/model-server.ts';
 
 const ROLLDOWN = join(ROOT, 'node_modules/rolldown/bin/cli.mjs');
-const call = (name, args) => ({ calls: [{ name, args }] });
 
 /** A copy of an example, in a project that has the built package installed. */
 async function example(name, script) {

@@ -1,10 +1,11 @@
-import { execFile, execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { writeFiles } from 'tenon-agent/testing';
 import { expect, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
+import { commitAll } from '../support/git.ts';
 import { testRegistry } from '../support/registry.ts';
 
 const skill = (name, about) => `---\nname: ${name}\ndescription: ${about}\n---\nDo it.\n`;
@@ -16,8 +17,7 @@ async function setUp(files) {
   const repo = join(project.cwd, 'repo');
   const commit = (changes = {}) => {
     writeFiles(repo, changes);
-    const script = 'git init -qb main && git add -A && git -c user.name=T -c user.email=t@example.com commit -qm x';
-    execFileSync('sh', ['-c', script], { cwd: repo, env: { PATH: process.env.PATH } });
+    commitAll(repo);
     return `file://${repo}`;
   };
   const run = (line) => project.tenon(line.split(' '), { env: registry.env });

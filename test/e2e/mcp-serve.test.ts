@@ -25,7 +25,7 @@ const ARGS = ['mcp', 'serve', '--trust', '-m', 'openai/mock', '--deny', 'read(pr
 
 async function overHttp(project, ...more) {
   const { output } = project.start([...ARGS, '--port', '0', ...more], { env: { TENON_TOKEN: TOKEN } });
-  await expect.poll(() => output.stderr, { timeout: 20_000 }).toContain('Listening');
+  await expect.poll(() => output.stderr).toContain('Listening');
   return new URL(/http\S+/.exec(output.stderr)[0]);
 }
 

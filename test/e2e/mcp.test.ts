@@ -1,11 +1,9 @@
-import { once } from 'node:events';
 import { statSync } from 'node:fs';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { ROOT } from '../../build/sources.ts';
 import { testProject } from '../support/cli.ts';
+import { serve } from '../support/loopback.ts';
 import { expectGone, pidsIn } from '../support/pids.ts';
 
 const COMMAND = [process.execPath, join(ROOT, 'test/support/mcp-server.mjs'), 'well', '300'];
@@ -51,7 +49,7 @@ test('a project stays trusted when the user adds a server, and a stranger gains 
 
 /** Its own issuer too. Anyone may connect, and only a call needs a token. */
 async function guardedServer(bound: boolean): Promise<string> {
-  const server = createServer(async (request, response) => {
+  const origin: string = await serve(async (request, response) => {
     const body = (await request.toArray()).join('');
     const url = new URL(request.url ?? '', origin);
     const send = (status: number, data?: object, headers = {}) =>
@@ -97,9 +95,6 @@ async function guardedServer(bound: boolean): Promise<string> {
       ...(result ? { result } : { error: { code: -32601, message: 'Unknown' } }),
     });
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const origin: string = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  onTestFinished(() => server.close().closeAllConnections());
   return `${origin}/mcp`;
 }
 
@@ -113,7 +108,7 @@ test.each([false, true])(
     expect(await answer()).toContain('tenon mcp login s');
 
     const login = start(['mcp', 'login', 's'], { env: { BROWSER: 'true' } });
-    await expect.poll(() => login.output.stderr, { timeout: 20_000 }).toMatch(/http:\S+\n/);
+    await expect.poll(() => login.output.stderr).toMatch(/http:\S+\n/);
     await fetch(/http:\S+/.exec(login.output.stderr)?.[0] ?? '');
     expect((await login.done).status).toBe(0);
     expect(statSync(join(home, 'mcp-logins.json')).mode & 0o777).toBe(0o600);

@@ -1,11 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { writeFiles } from 'tenon-agent/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
+import { serve } from '../support/loopback.ts';
 
 const PLUGIN = `export default { name: 'weigh', needs: ['peers'], setup(scope) {
   scope.commands.add({ name: 'weigh', description: '', show: String, run: async (_, { scope }) =>
@@ -32,14 +31,12 @@ const setUp = (files = {}) =>
 async function registry(folder) {
   writeFiles(folder, packageIn('package'));
   execFileSync('tar', ['czf', 'heavy.tgz', 'package'], { cwd: folder });
-  const server = createServer((request, response) => {
+  const origin = await serve((request, response) => {
     const versions = { '1.2.3': { ...MANIFEST, dist: { tarball: `http://${request.headers.host}/heavy.tgz` } } };
     const tarball = request.url === '/heavy.tgz';
     response.end(tarball ? readFileSync(join(folder, 'heavy.tgz')) : JSON.stringify({ ...MANIFEST, versions }));
-  }).listen(0, '127.0.0.1');
-  onTestFinished(() => void server.close());
-  await once(server, 'listening');
-  return { npm_config_registry: `http://127.0.0.1:${server.address().port}`, npm_config_update_notifier: 'false' };
+  });
+  return { npm_config_registry: origin, npm_config_update_notifier: 'false' };
 }
 
 test.each(Object.keys(KINDS))('a peer that is %s loads from a trusted project', async (kind) => {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
+import { bash } from '../support/model-server.ts';
 
-const bash = (command) => ({ calls: [{ name: 'bash', args: { command } }] });
 const sent = ({ server }) => server.requests.map(({ body }) => body).join();
 
 test('with nobody to ask, the run goes on, exits 3 and names the rule', async () => {

@@ -26,7 +26,7 @@ test('the guide: a persona is installed, activated, used and removed', async () 
   expect((await tenon(['persona', 'remove', 'release-manager', '--yes'])).status).toBe(0);
   expect(await run('-p', 'hi')).toMatchObject({ status: 0, stdout: 'Plain\n' });
   expect(sent(project)).not.toContain('You prepare releases');
-}, 30_000);
+});
 
 test('--persona is for one run and its session, whatever the preset', async () => {
   const project = await testProject({ script: () => 'ok', files: { 'small.json': { extends: 'minimal' } } });
@@ -40,7 +40,7 @@ test('--persona is for one run and its session, whatever the preset', async () =
     status: 2,
     stderr: expect.stringContaining('Did you mean "reviewer"'),
   });
-}, 30_000);
+});
 
 test("a persona's skill is made, packed and installed into another", async () => {
   const { tenon } = await testProject();
@@ -53,14 +53,14 @@ test("a persona's skill is made, packed and installed into another", async () =>
   ])
     expect(await tenon(line.split(' ')), line).toMatchObject({ status: 0 });
   expect(JSON.parse((await tenon(['persona', 'skills', 'two', '--json'])).stdout)).toMatchObject([{ name: 'tidy' }]);
-}, 30_000);
+});
 
 test('with no persona, or a built-in one, a new skill is an ordinary one', async () => {
   const { tenon } = await testProject();
   for (const line of ['persona create-skill one', 'persona activate data-analyst', 'persona create-skill two'])
     expect(await tenon(line.split(' ')), line).toMatchObject({ status: 0 });
   expect((await tenon(['skill', 'list'])).stdout).toMatch(/^one +project.*^two +project/ms);
-}, 30_000);
+});
 
 test.each(['persona', 'skill'])('a %s that was created here is removed, and a copy is kept', async (kind) => {
   const { tenon } = await testProject();

@@ -1,28 +1,21 @@
-import { execFileSync } from 'node:child_process';
 import { appendFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
+import { commitAll, gitIn } from '../support/git.ts';
+import { call } from '../support/model-server.ts';
 
-const call = (name, args) => ({ calls: [{ name, args }] });
 const config = (plugins) => ({ '.tenon/config.json': { plugins } });
 const asked = ({ server }) => server.requests.map((request) => request.json().model);
 
 async function repository(setup) {
   const project = await testProject({ files: { 'a.js': 'one\n', '.env': 'A=1\n' }, ...setup });
-  const git = (...args) =>
-    execFileSync('git', ['-c', 'user.name=T', '-c', 'user.email=t@example.com', ...args], {
-      cwd: project.cwd,
-      env: project.env,
-      stdio: 'ignore',
-    });
-  git('init', '-b', 'main');
-  git('add', '.');
-  git('commit', '-m', 'Start');
+  commitAll(project.cwd, 'Start');
+  const git = gitIn(project.cwd);
   return { ...project, git, write: (path, text) => writeFileSync(join(project.cwd, path), text) };
 }
 
-describe('review', { timeout: 60_000 }, () => {
+describe('review', () => {
   test('the reviewer sees changed and new files but no secret, and can change nothing', async () => {
     const script = [call('write', { path: 'x', content: '' }), call('read', { path: '.env' }), 'a.js:1 is wrong'];
     const project = await repository({ script });
@@ -65,7 +58,7 @@ describe('review', { timeout: 60_000 }, () => {
   });
 });
 
-describe('evals', { timeout: 60_000 }, () => {
+describe('evals', () => {
   test('nothing is recorded until it is turned on', async () => {
     const { run, tenon } = await testProject({ script: ['ok'] });
     await run('-p', 'hi');
@@ -103,7 +96,7 @@ describe('evals', { timeout: 60_000 }, () => {
   });
 });
 
-describe('a sensitive file', { timeout: 60_000 }, () => {
+describe('a sensitive file', () => {
   const router = { sensitive: [{ paths: 'a.js', only: 'openai/mock' }] };
 
   test.each([

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ROOT } from '../../build/sources.ts';
 import { testProject } from '../support/cli.ts';
+import { call } from '../support/model-server.ts';
 
-const call = (name, args) => ({ calls: [{ name, args }] });
 const lastText = (request) => JSON.stringify(request.json().messages.at(-1).content);
 
 test('fixes a failing test', async () => {
@@ -168,7 +168,7 @@ describe('a session', () => {
   ])('has one writer, and goes on after %s during a tool', async (signal, status) => {
     const project = await testProject({ script: [call('bash', { command: 'touch started; sleep 30' }), 'resumed'] });
     const first = project.start(['-m', 'openai/mock', '--yes', 'go']);
-    await expect.poll(() => project.exists('started'), { timeout: 20_000 }).toBe(true);
+    await expect.poll(() => project.exists('started')).toBe(true);
     expect(await project.run('-c', 'me too')).toMatchObject({
       status: 1,
       stderr: expect.stringContaining(`process ${first.child.pid}`),

@@ -1,10 +1,9 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { allEvents, client, JWT, tokenFor } from '../support/api.ts';
 import { testProject } from '../support/cli.ts';
-
-const soon = (check) => vi.waitFor(check, 30_000);
+import { soon } from '../support/wait.ts';
 
 async function serve({ start }, ...flags) {
   const running = start(['serve', '--port', '0', '-m', 'openai/mock', ...flags]);

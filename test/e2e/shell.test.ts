@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
+import { bash } from '../support/model-server.ts';
 import { expectGone, pidsIn } from '../support/pids.ts';
 
-const bash = (command: string, more = {}) => ({ calls: [{ name: 'bash', args: { command, ...more } }] });
 const LEAVE = `sleep 20 & echo $! >> pids; ${process.platform === 'linux' ? 'setsid sleep 20 & echo $! >> pids;' : ''}`;
 
 test('a run does not wait for what commands left running, and ends it', async () => {
@@ -21,7 +21,7 @@ test.each(['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGKILL'] as const)(
     const command = `trap '' TERM; ${LEAVE} env -i sleep 20 & printf '%s\\n' $! $$ $PPID >> pids; touch ready; wait`;
     const { start, read, exists } = await testProject({ script: [bash(command), 'done'] });
     const { child, done } = start(['-m', 'openai/mock', '--yes', '-p', 'go']);
-    await expect.poll(() => exists('ready'), { timeout: 20_000 }).toBe(true);
+    await expect.poll(() => exists('ready')).toBe(true);
     child.kill(signal);
     await done;
     await expectGone(pidsIn(read('pids')));
@@ -32,12 +32,12 @@ test('the files of output are deleted after kill -9', async () => {
   const script = [bash('seq 20000'), bash('touch ready; sleep 20')];
   const { start, exists, server } = await testProject({ script });
   const { child, done } = start(['-m', 'openai/mock', '--yes', '-p', 'go']);
-  await expect.poll(() => exists('ready'), { timeout: 20_000 }).toBe(true);
+  await expect.poll(() => exists('ready')).toBe(true);
   const [, folder] = /output is in (\S+)\/job-1/.exec(server.requests.at(-1).body.toString());
   expect(readdirSync(folder)).toEqual(['job-1.log']);
   child.kill('SIGKILL');
   await done;
-  await expect.poll(() => existsSync(folder), { timeout: 5000 }).toBe(false);
+  await expect.poll(() => existsSync(folder)).toBe(false);
 });
 
 test("a command does not get the provider's key", async () => {

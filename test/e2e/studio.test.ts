@@ -88,7 +88,7 @@ test('looking at a minimal agent gives it no tools, and a prompt gets a session 
   expect((await get('')).tools).toEqual(tools);
   await api('POST', `instances/${id}/prompt`, { message: 'Hi' });
   await expect
-    .poll(() => get('/console'), { timeout: 20_000 })
+    .poll(() => get('/console'))
     .toMatchObject({ status: 'idle', items: [{ text: 'Hi' }, { text: 'Hello' }] });
 });
 
@@ -96,6 +96,6 @@ test("--open keeps the token off the browser's command line", async () => {
   const project = await testProject({ files: { browser: '#!/bin/sh\necho "$1" > opened\n' } });
   chmodSync(join(project.cwd, 'browser'), 0o755);
   const { output } = project.start(['studio', '--port', '0', '--open'], { env: { BROWSER: './browser' } });
-  await expect.poll(() => project.read('opened'), { timeout: 20_000 }).toMatch(/^file:.*html\n/);
+  await expect.poll(() => project.read('opened')).toMatch(/^file:.*html\n/);
   expect(readFileSync(new URL(project.read('opened')), 'utf8')).toContain(/http\S+/.exec(output.stdout)[0]);
 });

@@ -1,9 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readdirSync, readFileSync, readlinkSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'tenon-agent/testing';
 import { describe, expect, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
+import { commitAll, gitIn } from '../support/git.ts';
 
 const briefOf = (request) => request.json().messages.findLast(({ content }) => /^Your goal/.test(content)).content;
 
@@ -20,18 +20,13 @@ async function project(files = {}, onAnswer = (_goal): unknown => undefined) {
       return onAnswer(goal) ?? last.content;
     },
   });
-  const git = (...args) =>
-    execFileSync('git', ['-c', 'user.name=u', '-c', 'user.email=u@localhost', ...args], {
-      cwd: made.cwd,
-      env: made.env,
-      encoding: 'utf8',
-    });
+  const git = gitIn(made.cwd);
   return { ...made, git, team: (...args) => made.run('--yes', 'orchestrate', ...args) };
 }
 
 async function repository(...given) {
   const made = await project(...given);
-  for (const line of ['init -q', 'add -A', 'commit -q --allow-empty -m first']) made.git(...line.split(' '));
+  commitAll(made.cwd);
   return made;
 }
 
@@ -81,7 +76,7 @@ test('the exit status tells of an approval or a limit, and a failure blocks what
   });
 });
 
-describe('worktrees', { timeout: 60_000 }, () => {
+describe('worktrees', () => {
   test('start from the dirty tree, merge three-way, leave git as it was, and can be undone', async () => {
     const files = {
       text: '1\r\n2\r\n3\r\n4\r\n5\r\n',

@@ -1,8 +1,7 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
+import { serve } from '../support/loopback.ts';
 
 const read = { calls: [{ name: 'read', args: { path: 'a.txt' } }] };
 const files = { 'a.txt': 'private words' };
@@ -57,22 +56,17 @@ test('wrong input is named, and telemetry can be turned off', async () => {
 test('a watch prints the steps of a run that starts later', async () => {
   const { start, run } = await testProject({ files, script: [read, 'Done.'] });
   const { output } = start(['telemetry', '--watch']);
-  await expect.poll(() => output.stdout, { timeout: 20_000 }).toContain('Watching');
+  await expect.poll(() => output.stdout).toContain('Watching');
   await run('-p', 'Look');
-  await expect
-    .poll(() => output.stdout, { timeout: 20_000 })
-    .toMatch(/prompt +Look[\s\S]*read +ok, \d+ ms +a\.txt[\s\S]*Done\./);
+  await expect.poll(() => output.stdout).toMatch(/prompt +Look[\s\S]*read +ok, \d+ ms +a\.txt[\s\S]*Done\./);
 });
 
 test('a collector gets one trace for each run, with no content, and its failure fails no run', async () => {
   const received = [];
-  const collector = createServer(async (request, response) => {
+  const endpoint = await serve(async (request, response) => {
     received.push({ url: request.url, key: request.headers['x-key'], body: await json(request) });
     response.writeHead(received.length > 2 ? 503 : 200).end('{}');
   });
-  await once(collector.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void collector.close().closeAllConnections());
-  const endpoint = `http://127.0.0.1:${collector.address().port}`;
   const config = JSON.stringify({ plugins: { telemetry: { otlp: { endpoint, headers: { 'x-key': 'k' } } } } });
   const { run, tenon } = await testProject({
     files,
@@ -134,9 +128,9 @@ test("Harbor's runs are compared by what passed, and a trial without a log count
 test('a watch keeps a page current, and leaves one that no longer reloads', async () => {
   const { start, run, read } = await testProject({ script: ['Done.'] });
   const { output, child, done } = start(['telemetry', '--watch', '-o', 'live.html']);
-  await expect.poll(() => output.stdout, { timeout: 20_000 }).toContain('current');
+  await expect.poll(() => output.stdout).toContain('current');
   await run('-p', 'Look around');
-  await expect.poll(() => read('live.html'), { timeout: 20_000 }).toMatch(/http-equiv="refresh".*Look around/s);
+  await expect.poll(() => read('live.html')).toMatch(/http-equiv="refresh".*Look around/s);
   child.kill('SIGINT');
   await done;
   expect(read('live.html')).not.toContain('http-equiv="refresh"');

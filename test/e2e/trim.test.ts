@@ -3,22 +3,22 @@ import { once } from 'node:events';
 import { cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { scratch, writeFiles } from 'tenon-agent/testing';
+import { writeFiles } from 'tenon-agent/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { PLUGIN_FILES, ROOT } from '../../build/sources.ts';
 import { catalog, commandSummaries } from '../../host/catalog.generated.ts';
 import { client, JWT, tokenFor } from '../support/api.ts';
 import { testProject } from '../support/cli.ts';
+import { testFolders } from '../support/folders.ts';
+import { call } from '../support/model-server.ts';
 
-const call = (name, args = {}) => ({ calls: [{ name, args }] });
 const results = ({ server }) => server.requests.slice(1).map((request) => request.json().messages.at(-1).content);
 
 /** Trims the project, and copies the file to a machine that has nothing else. */
 async function trimmed(project, name = 'agent.mjs') {
   const made = await project.tenon(['trim', '--trust', '--out', name, '--json']);
   expect(made).toMatchObject({ status: 0, stderr: '' });
-  const { cwd, userHome, remove } = scratch();
-  onTestFinished(remove);
+  const { cwd, userHome } = testFolders();
   const file = join(cwd, name);
   cpSync(join(project.cwd, name), file);
   const node = (args, env = {}) => {
@@ -295,8 +295,7 @@ test('an npm package installs, and has its own command, version and types', asyn
   });
   const args = 'trim --trust --out release --package @team/notes --bin jot --package-version 2.1.0';
   expect(await project.tenon(args.split(' '))).toMatchObject({ status: 0, stderr: '' });
-  const { cwd, remove } = scratch();
-  onTestFinished(remove);
+  const { cwd } = testFolders();
   writeFiles(cwd, {
     'package.json': { type: 'module' },
     'app.ts': `import { createAgent, type RunResult } from '@team/notes';

@@ -47,7 +47,7 @@ test('the tutorial works as it stands, with no API key', async () => {
 
   cpSync(join(state.cwd, 'agent.mjs'), join(userHome, 'agent.mjs'));
   expect(await type('cd; node agent.mjs "From ada@example.com: it is down"')).toContain('Urgent.');
-}, 60_000);
+});
 
 test("the README's four uses work as they stand, with no API key", async () => {
   const { follow, type } = await reader();
@@ -58,4 +58,4 @@ test("the README's four uses work as they stand, with no API key", async () => {
   const advice = await type('node agent.mjs hello || true');
   expect(advice).toMatch(/No model is configured.*providers in this build are: openai\./s);
   expect(advice).not.toMatch(/tenon (setup|demo)/);
-}, 60_000);
+});

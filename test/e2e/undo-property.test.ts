@@ -5,7 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { testProject } from '../support/cli.ts';
-import { COMMIT_ALL, GIT_ENV, program, tree } from '../support/undo.ts';
+import { GIT_ENV } from '../support/git.ts';
+import { COMMIT_ALL, program, tree } from '../support/undo.ts';
 
 const FILES = ['a', 'b', 'd/c', 'd/e/f'];
 const file = fc.constantFrom(...FILES, 'new', 'n/g');

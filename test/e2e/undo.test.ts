@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { testProject } from '../support/cli.ts';
+import { bash } from '../support/model-server.ts';
 
-const bash = (command) => ({ calls: [{ name: 'bash', args: { command } }] });
 const write = { calls: [{ name: 'write', args: { path: 'new.txt', content: 'x' } }] };
 
 test('a call that was killed shows as unfinished, and is undone but for what the user did since', async () => {
@@ -37,7 +37,7 @@ test('a call that was killed shows as unfinished, and is undone but for what the
   expect(stdout).toContain('b (changed after Tenon was killed)');
   expect(['a', 'b', 'c', 'notes'].map(read)).toEqual(['old', 'mine', 'old', 'mine']);
   expect(exists('made')).toBe(false);
-}, 30_000);
+});
 
 test('what a second Tenon changes while a command runs is kept, and is its own to undo', async () => {
   const long = bash('perl -i -pe s/old/first/ a; touch ../began; until [ -e ../go ]; do sleep 0.02; done');
@@ -53,7 +53,7 @@ test('what a second Tenon changes while a command runs is kept, and is its own t
   expect(['a', 'b', 'new.txt'].map(read)).toEqual(['old', 'second', 'x']);
   await tenon(['undo']);
   expect([read('b'), exists('new.txt')]).toEqual(['old', false]);
-}, 30_000);
+});
 
 test('checkpoints are deleted only when the user confirms, and --no-session makes none', async () => {
   const { home, tenon, run, exists } = await testProject({ script: [write, 'Done', write, 'Done'] });
@@ -65,7 +65,7 @@ test('checkpoints are deleted only when the user confirms, and --no-session make
   expect((await tenon(['checkpoints', 'prune', '--yes'])).stdout).toContain('of 0 sessions');
   await tenon(['checkpoints', 'prune', '--days', '0', '--yes']);
   expect(readdirSync(join(home, 'checkpoints/sessions'))).toEqual([]);
-}, 30_000);
+});
 
 test('with nobody to ask, --plan prints the plan and exits 3, and -c keeps to it', async () => {
   const script = [write, 'The plan', write, 'Still the plan', write, 'Done'];
@@ -76,7 +76,7 @@ test('with nobody to ask, --plan prints the plan and exits 3, and -c keeps to it
   await tenon(['plan', 'off']);
   expect((await run('-c', 'do it')).status).toBe(0);
   expect(exists('new.txt')).toBe(true);
-}, 30_000);
+});
 
 test('why names the rule and its file, and audit who approved', async () => {
   const files = { 'tenon.config.yaml': "plugins: { permissions: { deny: ['bash(touch *)'] } }" };
@@ -84,4 +84,4 @@ test('why names the rule and its file, and audit who approved', async () => {
   await run('--yes', 'go');
   expect((await tenon(['why', '1'])).stdout).toMatch(/permissions votes deny.*bash\(touch \*\).*tenon\.config\.yaml/);
   expect((await tenon(['audit'])).stdout).toMatch(/deny +- +- +denied.*touch x.*\n.*ask +--yes +\d+ +ok/);
-}, 30_000);
+});

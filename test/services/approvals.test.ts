@@ -14,7 +14,7 @@ test('a person answers approvals at a real terminal', async () => {
   tmux('new-session', '-d', '-x', '120', '-y', '100', `'${process.execPath}' '${BIN}' -m openai/mock -p go; read _`);
   onTestFinished(() => tmux('kill-server'));
   async function when(screen, ...keys) {
-    await expect.poll(() => tmux('capture-pane', '-p').trimEnd(), { timeout: 15_000 }).toMatch(screen);
+    await expect.poll(() => tmux('capture-pane', '-p').trimEnd()).toMatch(screen);
     tmux('send-keys', ...keys);
   }
 
@@ -42,6 +42,6 @@ test.each([
   await terminal.sees(/Allow bash/);
   terminal.tmux('kill-window', '-t', window);
   const audit = async () => JSON.parse((await terminal.tenon(['audit', '--json'])).stdout)[0];
-  await expect.poll(async () => (await audit()).status, { timeout: 15_000 }).not.toBe('waiting');
+  await expect.poll(async () => (await audit()).status).not.toBe('waiting');
   expect([(await audit()).status, (await audit()).approval]).toEqual(['unanswered', undefined]);
 });

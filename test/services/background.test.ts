@@ -1,14 +1,10 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { testAgent } from '../support/agent.ts';
-import { checkCrashes, checkFence, PATIENT, testGoals } from '../support/goals.ts';
+import { checkCrashes, checkFence, testGoals } from '../support/goals.ts';
 import { memoryChecks } from '../support/memory.ts';
-import { startPostgres } from '../support/servers.ts';
+import { sharedPostgres } from '../support/servers.ts';
 
-let server: Awaited<ReturnType<typeof startPostgres>>;
-beforeAll(async () => {
-  server = await startPostgres();
-}, 600_000);
-afterAll(() => server?.stop());
+const server = sharedPostgres();
 
 const shared = async () => ({ postgres: { url: await server.database() }, goals: { project: 'shop' } });
 
@@ -27,11 +23,11 @@ test('a task is added and approved on one machine, and done on another, across a
   const [desk, worker] = [await testGoals({ plugins }), await testGoals({ extends: 'minimal', plugins, script })];
   await worker.serve();
   await desk.board.add({ title: 'goal', tasks: [{ title: 'task' }] });
-  await expect.poll(desk.statuses, PATIENT).toEqual(['waiting']);
+  await expect.poll(desk.statuses).toEqual(['waiting']);
   await server.crash();
   await server.start();
-  await expect.poll(() => desk.command('goal approve', { task: 1 }), PATIENT).toBeDefined();
-  await expect.poll(() => desk.command('goal list'), PATIENT).toMatchObject([{ status: 'completed' }]);
+  await expect.poll(() => desk.command('goal approve', { task: 1 })).toBeDefined();
+  await expect.poll(() => desk.command('goal list')).toMatchObject([{ status: 'completed' }]);
   expect((await desk.board.task(1)).result).toBe('Written');
 });
 
@@ -39,7 +35,7 @@ test('workers that reach a cron time together add one goal', async () => {
   const plugins = { ...(await shared()), daemon: { triggers: { t: { cron: '* * * * * *' } } } };
   const workers = await Promise.all([1, 2, 3].map(() => testGoals({ plugins, script: Array(99).fill('ok') })));
   await Promise.all(workers.map(({ serve }) => serve()));
-  await expect.poll(async () => (await workers[0].board.list(99)).length, PATIENT).toBeGreaterThan(1);
+  await expect.poll(async () => (await workers[0].board.list(99)).length).toBeGreaterThan(1);
   const keys = await workers[0].scope.get('db').query<{ key: string }>('SELECT key FROM tenon_goals');
   const times = keys.map(({ key }) => Number(/\d+/.exec(key)?.[0]) / 1000);
   expect(times).toEqual([...new Set(times.map(Math.floor))]);

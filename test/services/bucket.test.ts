@@ -1,12 +1,11 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import fc from 'fast-check';
 import { jwtVerify } from 'jose';
 import { storeConformance } from 'tenon-agent/testing';
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { testAgent } from '../support/agent.ts';
 import { testProject } from '../support/cli.ts';
+import { serve } from '../support/loopback.ts';
 import { checkRefundsOutlastKill } from '../support/refunds.ts';
 import { checkSessions, released, releasedHome } from '../support/released.ts';
 import { startS3 } from '../support/servers.ts';
@@ -26,7 +25,7 @@ const note = (id, text = 'note') => ({ type: 'note', text, id, parent: id - 1 ||
 
 /** A server in front of SeaweedFS. `handle` is given the request, and what sends it on with these headers. */
 async function front(handle) {
-  const server = createServer(async (request, response) => {
+  return serve(async (request, response) => {
     const body = Buffer.concat(await request.toArray());
     const { method, url } = request;
     const pass = (headers = {}) =>
@@ -36,9 +35,6 @@ async function front(handle) {
     const times = [...answer.headers].filter(([name]) => name === 'date' || name === 'last-modified');
     response.writeHead(answer.status, Object.fromEntries(times)).end(await answer.text());
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}`;
 }
 const condition = ({ headers }, name = 'if-none-match') => (headers[name] ? { 'if-none-match': '*' } : {});
 

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { scratch, writeFiles } from 'tenon-agent/testing';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { testProject } from '../support/cli.ts';
+import { freePorts } from '../support/loopback.ts';
 import { installPacked, run } from '../support/packed.ts';
 import { fromNpm } from '../support/programs.ts';
-import { freePorts } from '../support/servers.ts';
 import { expectRefund, SDK_ENTRIES, supportAgent } from '../support/support-agent.ts';
 import { appFolder, nextCommand } from '../support/web.ts';
 

@@ -1,20 +1,16 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { allEvents, client, JWT, tokenFor } from '../support/api.ts';
 import { testProject } from '../support/cli.ts';
 import { checkRefundsOutlastKill } from '../support/refunds.ts';
-import { startPostgres } from '../support/servers.ts';
+import { sharedPostgres } from '../support/servers.ts';
+import { soon } from '../support/wait.ts';
 
-let postgres: Awaited<ReturnType<typeof startPostgres>>;
-beforeAll(async () => {
-  postgres = await startPostgres();
-}, 600_000);
-afterAll(() => postgres?.stop());
+const postgres = sharedPostgres();
 
 const SESSIONS = 12;
-const soon = (check) => vi.waitFor(check, { timeout: 40_000, interval: 100 });
 
 /** Notes each run of it. If it is told to hold, it then waits for a file of that name. */
 const TOOL = `import { appendFileSync, existsSync } from 'node:fs';

@@ -6,10 +6,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { ROOT } from '../../build/sources.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { testProject } from '../support/cli.ts';
+import { call } from '../support/model-server.ts';
 import { alive } from '../support/pids.ts';
 
 const ADAPTER = join(ROOT, 'docs/examples/harbor');
-const call = (name, args) => ({ calls: [{ name, args }] });
 
 test('the Harbor adapter runs a task on the trimmed build, counts its tokens, and keeps logs for the report', async () => {
   const task = `--help @nothing 'quoted' $(touch wrong)\nServe it.`;

@@ -1,13 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { textOf } from 'tenon-agent/kernel';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { ROOT } from '../../build/sources.ts';
 import { install, installed, nodeBinary } from '../bench/install.ts';
 import { testAgent } from '../support/agent.ts';
+import { freePorts } from '../support/loopback.ts';
 
 const program = (name: string) => installed('mcp', '@modelcontextprotocol', name, 'dist/index.js');
 beforeAll(() => install('mcp'), 600_000);
@@ -23,10 +23,7 @@ test('the official conformance suite passes', async () => {
 }, 300_000);
 
 async function listening(transport: string, path: string) {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
+  const [port] = await freePorts(1);
   const start = async () => {
     const server = spawn(process.execPath, [program('server-everything'), transport], { env: { PORT: `${port}` } });
     onTestFinished(() => void server.kill('SIGKILL'));
@@ -79,7 +76,7 @@ test.each([
     const { entry, stop, start } = await listening(transport, path);
     const { call, events } = await testAgent({ plugins: { mcp: { servers: { all: entry } } } });
     const pending = call('mcp__all__trigger-long-running-operation', { duration: 100, steps: 2000 });
-    await expect.poll(() => events.some(({ type }) => type === 'tool_progress'), { timeout: 20_000 }).toBe(true);
+    await expect.poll(() => events.some(({ type }) => type === 'tool_progress')).toBe(true);
     await stop();
     expect((await pending).text).toContain('MCP server "all" failed');
     await start();

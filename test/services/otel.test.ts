@@ -1,6 +1,6 @@
 import { connect } from 'node:net';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { freePort } from '../support/llama.ts';
+import { freePorts } from '../support/loopback.ts';
 import { fromCondaForge } from '../support/programs.ts';
 import { testTerminal } from '../support/tmux.ts';
 
@@ -20,7 +20,7 @@ const isOpen = (port: number) =>
 
 // otel-tui is the OpenTelemetry Collector's own OTLP receiver, with a screen on it.
 test('a real receiver takes a run as one trace, and a wrong token is reported', async () => {
-  const [http, grpc] = [await freePort(), await freePort()];
+  const [http, grpc] = await freePorts(2);
   const otlp = { endpoint: `http://127.0.0.1:${http}`, headers: { authorization: `Bearer \${TOKEN}` } };
   const { enter, press, sees, tenon, read } = await testTerminal({
     columns: 220,
@@ -31,7 +31,7 @@ test('a real receiver takes a run as one trace, and a wrong token is reported', 
   });
   const flags = `--host 127.0.0.1 --http ${http} --grpc ${grpc} --disable-internal-metrics`;
   enter(`(echo $BASHPID > pid; AUTH_TOKEN=${TOKEN} exec '${program}' ${flags})`);
-  await expect.poll(() => isOpen(http), { timeout: 30_000 }).toBe(true);
+  await expect.poll(() => isOpen(http)).toBe(true);
   // It does not always end with its terminal.
   const pid = Number(read('pid'));
   onTestFinished(() => void process.kill(pid, 'SIGKILL'));

@@ -1,17 +1,14 @@
 import { queueConformance, storeConformance } from 'tenon-agent/testing';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { testAgent } from '../support/agent.ts';
 import { testApi } from '../support/api.ts';
 import { databaseChecks } from '../support/database.ts';
 import { checkGoalsAndMemory, checkQueue, checkSessions, released, releasedHome } from '../support/released.ts';
-import { startPostgres } from '../support/servers.ts';
+import { sharedPostgres } from '../support/servers.ts';
 import { checkTakeover } from '../support/takeover.ts';
+import { soon } from '../support/wait.ts';
 
-let postgres: Awaited<ReturnType<typeof startPostgres>>;
-beforeAll(async () => {
-  postgres = await startPostgres();
-}, 600_000);
-afterAll(() => postgres?.stop());
+const postgres = sharedPostgres();
 
 async function connected(url?: string, options = {}) {
   url ??= await postgres.database();
@@ -51,7 +48,7 @@ test('jobs that outlast a drain go on in another process, in order', async () =>
   const begun = vi.fn(({ signal }) => aborted(signal));
   const worker = await queue.work('test', begun);
   for (const id of ['a', 'b']) await queue.submit(job(id));
-  await vi.waitFor(() => expect(begun).toHaveBeenCalled(), 10_000);
+  await soon(() => expect(begun).toHaveBeenCalled());
   await worker.drain(1);
   await first.agent.dispose();
 
@@ -74,7 +71,7 @@ test('one kind of job goes on when another is drained, and old jobs are forgotte
   for (const one of [job('a', 'other'), { ...job('b'), key: 'b' }]) await queue.submit(one);
   await queue.outcome('a');
   await postgres.query(url, "UPDATE tenon_jobs SET changed = now() - interval '25 hours'");
-  await expect.poll(() => queue.find('a'), { timeout: 10_000 }).toBeUndefined();
+  await expect.poll(() => queue.find('a')).toBeUndefined();
   expect(await queue.pending('b')).toEqual(['b']);
   expect(await postgres.query(url, 'SELECT queue_name FROM tenon_dbos.workflow_status')).toEqual([
     { queue_name: 'test' },
@@ -87,9 +84,9 @@ test('an outage that outlasts the lease stops a job, which then goes on', async 
   const handler = vi.fn(async ({ rerun, signal }) => (rerun ? 'again' : aborted(signal).then(stopped)));
   await queue.work('test', handler);
   await queue.submit(job('a'));
-  await vi.waitFor(() => expect(handler).toHaveBeenCalled(), 10_000);
+  await soon(() => expect(handler).toHaveBeenCalled());
   await postgres.crash();
-  await vi.waitFor(() => expect(stopped).toHaveBeenCalled(), 10_000).finally(postgres.start);
+  await soon(() => expect(stopped).toHaveBeenCalled()).finally(postgres.start);
   expect(await queue.outcome('a')).toEqual({ output: 'again' });
 });
 
@@ -112,7 +109,7 @@ test('a process that was taken for dead cannot write, and comes back under a new
   const { name, signal } = await scope.get('db').presence();
   await postgres.query(url, 'DELETE FROM tenon_processes');
   await expect(prompt('late')).rejects.toThrow('somebody else');
-  await expect.poll(() => signal.aborted, { timeout: 10_000 }).toBe(true);
+  await expect.poll(() => signal.aborted).toBe(true);
   expect((await scope.get('db').presence()).name).not.toBe(name);
   expect(await scope.get('store').read(session.id)).toBeUndefined();
 });

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { scratch, writeFiles } from 'tenon-agent/testing';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { testProject } from '../support/cli.ts';
+import { freePorts } from '../support/loopback.ts';
 import { installPacked, run } from '../support/packed.ts';
 import { binaryFromNpm, fromNpm } from '../support/programs.ts';
-import { freePorts } from '../support/servers.ts';
 import { expectRefund, SDK_ENTRIES, supportAgent } from '../support/support-agent.ts';
 
 vi.setConfig({ testTimeout: 120_000, hookTimeout: 300_000 });

@@ -6,8 +6,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { ROOT } from '../../build/sources.ts';
 import { launchBrowser, MARKUP, openPage } from '../support/browser.ts';
 import { testProject } from '../support/cli.ts';
+import { freePorts } from '../support/loopback.ts';
 import { installPacked, run } from '../support/packed.ts';
-import { freePorts } from '../support/servers.ts';
 import { appFolder, nextCommand } from '../support/web.ts';
 
 const CARD = '4242 4242 4242 4242';

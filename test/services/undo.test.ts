@@ -2,8 +2,7 @@ import { spawn } from 'node:child_process';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { BIN, testProject } from '../support/cli.ts';
-
-const bash = (command) => ({ calls: [{ name: 'bash', args: { command } }] });
+import { bash } from '../support/model-server.ts';
 
 /** Runs a script in namespaces of its own, where a test may mount a disk and lower a limit without touching the machine's. */
 async function isolated({ cwd, env }, script) {

@@ -44,7 +44,7 @@ export const databaseChecks: Record<string, (db: Db, other: Db, end: () => Promi
     let heard = 0;
     const end = await db.listen("it's a topic", () => heard++);
     await other.notify("it's a topic");
-    await expect.poll(() => heard, { timeout: 5000 }).toBeGreaterThan(0);
+    await expect.poll(() => heard).toBeGreaterThan(0);
     await end();
   },
 
@@ -52,6 +52,6 @@ export const databaseChecks: Record<string, (db: Db, other: Db, end: () => Promi
     const { name } = await other.presence();
     expect(await db.alive(name)).toBe(true);
     await end();
-    await expect.poll(() => db.alive(name), { timeout: 5000 }).toBe(false);
+    await expect.poll(() => db.alive(name)).toBe(false);
   },
 };

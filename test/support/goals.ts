@@ -5,19 +5,17 @@ import type { Scope } from 'tenon-agent/kernel';
 import { asMap } from 'tenon-agent/lib';
 import type { HarnessOptions } from 'tenon-agent/testing';
 import { expect, onTestFinished } from 'vitest';
-import { testAgent } from './agent.ts';
+import { commandData, runCommand, testAgent } from './agent.ts';
 import { testProject } from './cli.ts';
 
 /** An agent whose questions nobody answers but through `goal approve`. */
 export async function testGoals({ plugins, ...options }: HarnessOptions = {}) {
   const made = await testAgent({ approve: undefined, plugins: { daemon: true, ...plugins } as never, ...options });
   const { scope } = made.agent;
-  // biome-ignore lint/suspicious/noExplicitAny: each command has data of its own
-  const command = async (name: string, input = {}): Promise<any> =>
-    (await scope.get('driver').call(scope, name, input, new AbortController().signal)).data;
+  const command = (name: string, input?: object) => commandData(scope, name, input);
   // It is a front end, so the driver does not offer it.
-  const run = async (input: object, signal = new AbortController().signal) =>
-    asMap(await scope.commands.get('daemon run')?.run(input, { scope, signal }));
+  const run = async (input: object, signal?: AbortSignal) =>
+    asMap(await runCommand(scope, 'daemon run', input, signal));
   const board = await scope.get('goals').open(scope);
   return {
     ...made,
@@ -35,16 +33,11 @@ export async function testGoals({ plugins, ...options }: HarnessOptions = {}) {
         return running;
       };
       onTestFinished(async () => void (await stop()));
-      await Promise.race([
-        running,
-        expect.poll(() => command('daemon status'), PATIENT).toMatchObject({ running: true }),
-      ]);
+      await Promise.race([running, expect.poll(() => command('daemon status')).toMatchObject({ running: true })]);
       return stop;
     },
   };
 }
-
-export const PATIENT = { timeout: 20_000, interval: 20 };
 
 /** `late` and `next` are two processes that share a database. */
 export async function checkFence(late: Scope, next: Scope): Promise<void> {

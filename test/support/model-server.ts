@@ -24,6 +24,10 @@ export type Reply =
 export type Received = { path: string; headers: IncomingHttpHeaders; body: Buffer; json(): any };
 export type Script = (request: Received, index: number) => Reply | Promise<Reply>;
 
+/** The reply that calls one tool. */
+export const call = (name: string, args: object = {}): Answer => ({ calls: [{ name, args }] });
+export const bash = (command: string, more: object = {}): Answer => call('bash', { command, ...more });
+
 export const sse = (data: object): string => `data: ${JSON.stringify(data)}\n\n`;
 
 export function chatEvents(
@@ -60,10 +64,13 @@ export async function startModelServer(script: Reply[] | Script, models?: object
     ? (_, at) => script[at] ?? { status: 400, message: 'the script has ended' }
     : script;
   const server = createServer(async (incoming, response) => {
+    const pieces = await incoming.toArray().catch(() => undefined);
+    // Its sender was killed, or gave up, before all of it had come.
+    if (!pieces) return;
     const request: Received = {
       path: incoming.url ?? '',
       headers: incoming.headers,
-      body: Buffer.concat(await incoming.toArray().catch(() => [])),
+      body: Buffer.concat(pieces),
       json: () => JSON.parse(request.body.toString()),
     };
     if (/\/models(\?|$)/.test(request.path) && (models || Array.isArray(script))) {

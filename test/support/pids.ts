@@ -23,5 +23,5 @@ export const pidsIn = (text: string): number[] => (text.match(/^\d+$/gm) ?? []).
 
 export async function expectGone(pids: number[]): Promise<void> {
   expect(pids).not.toEqual([]);
-  await expect.poll(() => pids.filter(alive), { timeout: 10_000 }).toEqual([]);
+  await expect.poll(() => pids.filter(alive)).toEqual([]);
 }

@@ -1,8 +1,7 @@
-import { expect, vi } from 'vitest';
+import { expect } from 'vitest';
 import { client, eventsOf, JWT, tokenFor } from './api.ts';
 import { testProject } from './cli.ts';
-
-const soon = (check: () => unknown) => vi.waitFor(check, { timeout: 40_000, interval: 50 });
+import { soon } from './wait.ts';
 
 /** Notes each refund, with whom it is for. */
 const PLUGIN = `import { appendFileSync } from 'node:fs';

@@ -1,12 +1,11 @@
 import { createHash } from 'node:crypto';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { create } from 'tar';
 import { type Files, scratch, writeFiles } from 'tenon-agent/testing';
 import { onTestFinished } from 'vitest';
+import { listen } from './loopback.ts';
 
 type Manifest = { name: string; version: string; description?: string; keywords?: string[]; [key: string]: unknown };
 
@@ -50,9 +49,8 @@ export async function testRegistry() {
     if (own.length === 0) return response.writeHead(404).end('{}');
     const all = Object.fromEntries(own.map((one) => [one.version, one]));
     return response.end(JSON.stringify({ name, 'dist-tags': { latest: own.at(-1)?.version }, versions: all }));
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  });
+  const url = `http://127.0.0.1:${await listen(server)}`;
   onTestFinished(() => void server.close(remove));
 
   function publish(manifest: Manifest, files: Files = {}): void {

@@ -3,11 +3,12 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { type AgentOptions, createAgent } from 'tenon-agent';
-import { type Step, scratch, scriptedModel, writeFiles } from 'tenon-agent/testing';
+import { type Step, scriptedModel, writeFiles } from 'tenon-agent/testing';
 import { expect, onTestFinished } from 'vitest';
 import { ROOT } from '../../build/sources.ts';
+import { commandData, runCommand } from './agent.ts';
 import { client, OWNER } from './api.ts';
-import { PATIENT } from './goals.ts';
+import { testFolders } from './folders.ts';
 
 const FOLDER = join(ROOT, 'test/fixtures/0.1.0');
 const [USER_HOME, PROJECT] = ['/home/ada', '/home/ada/shop'];
@@ -31,8 +32,7 @@ function hashesOf(project: string): string[] {
 
 /** Ada's home folder, as if 0.1.0 had written it in a temporary place. */
 export async function releasedHome() {
-  const { userHome, remove } = scratch();
-  onTestFinished(remove);
+  const { userHome } = testFolders();
   const [cwd, home] = [join(userHome, 'shop'), join(userHome, '.tenon')];
   const hashes = hashesOf(cwd);
   const moved = (text: string): string =>
@@ -72,10 +72,7 @@ export async function releasedHome() {
     });
     onTestFinished(agent.dispose);
     const { scope } = agent;
-    const signal = new AbortController().signal;
-    // biome-ignore lint/suspicious/noExplicitAny: each command has data of its own
-    const command = async (name: string, input = {}): Promise<any> =>
-      (await scope.get('driver').call(scope, name, input, signal)).data;
+    const command = (name: string, input?: object) => commandData(scope, name, input);
     return { agent, scope, model, warnings, command, said: () => JSON.stringify(model.requests.at(-1)) };
   }
   return { cwd, home, moved, open };
@@ -111,7 +108,7 @@ export async function checkGoalsAndMemory({ open }: Home, plugins = {}): Promise
     { text: 'Deploy with make ship', category: 'project', tags: ['deploy'] },
   ]);
   await command('goal approve', { task: 2 });
-  await scope.commands.get('daemon run')?.run({ untilIdle: true }, { scope, signal: new AbortController().signal });
+  await runCommand(scope, 'daemon run', { untilIdle: true });
   expect(said()).toContain('The notes are written.');
   expect(await (await scope.get('goals').open(scope)).tasks(1)).toMatchObject([
     { status: 'done', result: 'The notes are written.' },
@@ -125,6 +122,6 @@ export async function checkQueue({ open }: Home, id: string, plugins = {}): Prom
   const { json } = client(OWNER, undefined, scope.get('server').fetch);
   const history = async () => JSON.stringify((await json('/api/chat/history', undefined, { 'x-session-id': id })).body);
   await expect
-    .poll(history, { ...PATIENT, timeout: 45_000 })
+    .poll(history, { timeout: 45_000 })
     .toMatch(/Hello, Ann.*Cut short by a crash.*First.*Waiting behind it.*Second/);
 }

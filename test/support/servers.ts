@@ -1,26 +1,18 @@
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { AwsClient } from 'aws4fetch';
 import pg from 'pg';
-import { vi } from 'vitest';
+import { afterAll, beforeAll, vi } from 'vitest';
+import { freePorts } from './loopback.ts';
 import { fromCondaForge } from './programs.ts';
 
 const HOST = '127.0.0.1';
 const STARTING = { timeout: 90_000, interval: 100 };
 const run = promisify(execFile);
-
-export async function freePorts(count: number): Promise<number[]> {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, HOST));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
-}
 
 async function end(child: ChildProcess, signal: NodeJS.Signals): Promise<void> {
   if (child.kill(signal)) await once(child, 'exit');
@@ -78,6 +70,14 @@ export async function startPostgres() {
       return urlOf(name);
     },
   };
+}
+
+/** One PostgreSQL for all the tests of the file that calls this. */
+export function sharedPostgres(): Awaited<ReturnType<typeof startPostgres>> {
+  const postgres = {} as Awaited<ReturnType<typeof startPostgres>>;
+  beforeAll(async () => void Object.assign(postgres, await startPostgres()), 600_000);
+  afterAll(() => postgres.stop?.());
+  return postgres;
 }
 
 /** SeaweedFS on loopback, with the bucket `tenon`. It checks signatures. */

@@ -6,7 +6,6 @@ import { testProject } from './cli.ts';
 import { startStudio } from './studio.ts';
 
 export const SLOW = { timeout: 180_000 };
-export const PATIENT = { timeout: 20_000 };
 
 /** One browser serves all the test files of a process, and ends with it. */
 let browser: Promise<Browser> | undefined;

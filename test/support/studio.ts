@@ -4,7 +4,7 @@ import type { testProject } from './cli.ts';
 /** Runs `tenon studio` on a free port unless one is given, until the test ends. */
 export async function startStudio({ start }: Pick<Awaited<ReturnType<typeof testProject>>, 'start'>, port = '0') {
   const started = start(['studio', '--port', port]);
-  await expect.poll(() => started.output.stdout || started.output.stderr, { timeout: 30_000 }).toMatch(/#token=.*\n/);
+  await expect.poll(() => started.output.stdout || started.output.stderr).toMatch(/#token=.*\n/);
   const [link = '', url = '', token = ''] = /(http:\S+)#token=(\S+)/.exec(started.output.stdout) ?? [];
   async function api(method: string, path: string, body?: unknown, headers = {}) {
     const response = await fetch(`${url}api/${path}`, {

@@ -1,5 +1,6 @@
-import { expect, vi } from 'vitest';
+import { expect } from 'vitest';
 import { testProject } from './cli.ts';
+import { soon } from './wait.ts';
 
 /** Through the command: a session is refused while its process lives, and goes on as soon as that is killed. */
 export async function checkTakeover(plugins: object): Promise<void> {
@@ -10,7 +11,7 @@ export async function checkTakeover(plugins: object): Promise<void> {
   const config = ['--config', 'agent.json'];
   expect(await run(...config, 'first')).toMatchObject({ status: 0, stderr: '' });
   const owner = start(['-m', 'openai/mock', ...config, '-c', 'second']);
-  await vi.waitFor(() => expect(server.requests).toHaveLength(2), 30_000);
+  await soon(() => expect(server.requests).toHaveLength(2));
   expect(await run(...config, '-c', 'refused')).toMatchObject({ status: 1, stderr: expect.stringContaining('in use') });
   owner.child.kill('SIGKILL');
   await owner.done;

@@ -1,8 +1,9 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
-import { expect, onTestFinished, vi } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { BIN, testProject } from './cli.ts';
 import type { Received } from './model-server.ts';
+import { soon } from './wait.ts';
 
 type Setup = Parameters<typeof testProject>[0] & { columns?: number; rows?: number; env?: Record<string, string> };
 
@@ -34,12 +35,12 @@ export async function testTerminal({ columns = 80, rows = 24, env, script = [], 
     const shell = tmux('display', '-p', '#{pane_pid}').trim();
     tmux('kill-server');
     const left = () => spawnSync('ps', ['-o', 'stat=', '-s', shell], { encoding: 'utf8' }).stdout;
-    await vi.waitFor(() => expect(left()).not.toMatch(/^[^Z\n]/m), { timeout: 15_000 });
+    await soon(() => expect(left()).not.toMatch(/^[^Z\n]/m));
   });
 
   /** The scrollback and the screen. */
   const text = (...flags: string[]): string => tmux('capture-pane', '-p', '-S', '-', ...flags).trimEnd();
-  const sees = (wanted: RegExp | string) => expect.poll(text, { timeout: 15_000, interval: 25 }).toMatch(wanted);
+  const sees = (wanted: RegExp | string) => expect.poll(text).toMatch(wanted);
   const press = (...keys: string[]): string => tmux('send-keys', ...keys);
   const type = (typed: string): string => press('-l', '--', typed);
   const enter = (line: string): string => type(`${line}\r`);
@@ -63,7 +64,7 @@ export async function testTerminal({ columns = 80, rows = 24, env, script = [], 
     async ask(line: string, answer: RegExp | string): Promise<void> {
       enter(line);
       await sees(answer);
-      await expect.poll(text, { timeout: 15_000, interval: 25 }).not.toMatch(/Working \d/);
+      await expect.poll(text).not.toMatch(/Working \d/);
     },
     /** The messages of a request to the model, without the system prompt, as one text. */
     sent: (index: number): string => JSON.stringify(turns.at(index)?.json().messages.slice(1)),

@@ -1,9 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Scope } from 'tenon-agent/kernel';
 import type { Files, HarnessOptions, Step } from 'tenon-agent/testing';
-import { testAgent } from './agent.ts';
+import { runCommand, testAgent } from './agent.ts';
+import { GIT_ENV } from './git.ts';
+
+export { GIT_ENV };
 
 type Call = { name: string; input: object };
 type Tree = { [name: string]: [mode: string, held: string | Tree] };
@@ -28,18 +30,8 @@ export const program = (command: string): Call =>
   bash(`perl -e 'system q(sh), q(-c), pack q(H*), q(${Buffer.from(command).toString('hex')})'`);
 export const write = (path: string, content: string): Call => ({ name: 'write', input: { path, content } });
 
-export const GIT_ENV = {
-  GIT_CONFIG_NOSYSTEM: '1',
-  GIT_AUTHOR_NAME: 't',
-  GIT_AUTHOR_EMAIL: 't@example.com',
-  GIT_COMMITTER_NAME: 't',
-  GIT_COMMITTER_EMAIL: 't@example.com',
-};
 /** The pause lets the files' times fall before the index's, as they do in a repository that is in use. */
 export const COMMIT_ALL = 'git init -qb main; sleep 0.02; git add -A; git commit -qm first';
-
-export const runCommand = (scope: Scope, name: string, input: object = {}): unknown =>
-  scope.commands.get(name)?.run(input, { scope, signal: new AbortController().signal });
 
 /** An agent with checkpoints, and what a user does beside it. */
 export async function project(files: Files = {}, options: HarnessOptions = {}) {

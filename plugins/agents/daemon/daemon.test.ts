@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { textOf } from 'tenon-agent/kernel';
 import type { ProviderRequest } from 'tenon-agent/plugins/models';
 import { expect, test } from 'vitest';
-import { PATIENT, testGoals } from '../../../test/support/goals.ts';
+import { testGoals } from '../../../test/support/goals.ts';
 import { skipWaits } from '../../../test/support/host.ts';
 
 const asked = ({ messages: [first] }: ProviderRequest) => (first?.type === 'user' ? textOf(first.content) : '');
@@ -124,7 +124,7 @@ test('a call that needs approval shows its arguments, risk and diff, and gives u
   });
   await serve();
   await board.add({ title: 'g', tasks: [{ title: 'a' }, { title: 'b' }] });
-  await expect.poll(statuses, PATIENT).toEqual(['waiting', 'done']);
+  await expect.poll(statuses).toEqual(['waiting', 'done']);
   const [{ request }] = await command('goal waiting');
   expect(request).toMatchObject({
     tool: 'write',
@@ -137,9 +137,9 @@ test('a call that needs approval shows its arguments, risk and diff, and gives u
   await command('goal approve', { task: 1, request: request.id });
 
   // One reply is for one call.
-  await expect.poll(async () => (await board.waiting())[0]?.request?.id ?? request.id, PATIENT).not.toBe(request.id);
+  await expect.poll(async () => (await board.waiting())[0]?.request?.id ?? request.id).not.toBe(request.id);
   await command('goal deny', { task: 1, reason: 'Once is enough' });
-  await expect.poll(statuses, PATIENT).toEqual(['done', 'done']);
+  await expect.poll(statuses).toEqual(['done', 'done']);
   expect(readFileSync(join(cwd, 'a.txt'), 'utf8')).toBe('new\n');
   expect(JSON.stringify(model.requests.at(-1)?.messages)).toContain('Once is enough');
 });
@@ -176,12 +176,12 @@ test('a running goal takes new tasks, and pausing it stops its task until it is 
   const { board, serve, statuses, model } = await testGoals({ script: [hang, 'first', 'second'] });
   await serve();
   await board.add({ title: 'g', tasks: [{ title: 'a' }] });
-  await expect.poll(() => model.requests.length, PATIENT).toBe(1);
+  await expect.poll(() => model.requests.length).toBe(1);
   await board.pause(1);
-  await expect.poll(statuses, PATIENT).toEqual(['pending']);
+  await expect.poll(statuses).toEqual(['pending']);
   model.steps[0] = async () => `added ${await board.addTasks(1, [{ title: 'b', depends: [1] }])}`;
   await board.resume(1);
-  await expect.poll(statuses, PATIENT).toEqual(['done', 'done']);
+  await expect.poll(statuses).toEqual(['done', 'done']);
   expect(model.requests[1]?.messages).toEqual(model.requests[0]?.messages);
   expect(model.requests.map(asked)[2]).toContain('added 2');
 });
@@ -233,13 +233,13 @@ test('a task whose session somebody else has open waits for it', async () => {
   const { board, serve, statuses, model, agent } = await testGoals({ script: [hang, 'ok'] });
   const stop = await serve();
   await board.add({ title: 'g', tasks: [{ title: 'a' }] });
-  await expect.poll(() => model.requests.length, PATIENT).toBe(1);
+  await expect.poll(() => model.requests.length).toBe(1);
   await stop();
   const other = await agent.session({ id: `${(await board.task(1)).session}` });
   await serve();
-  await expect.poll(statuses, PATIENT).toEqual(['running']);
+  await expect.poll(statuses).toEqual(['running']);
   await other.close();
-  await expect.poll(statuses, PATIENT).toEqual(['done']);
+  await expect.poll(statuses).toEqual(['done']);
 });
 
 test('a cost that is unknown is null, for the task and for its goal', async () => {
@@ -263,7 +263,7 @@ test('a script that was cut short does not run again unless a person or its retr
   const log = () => readFileSync(join(cwd, 'log'), 'utf8');
   await board.add({ title: 'g', tasks: [{ title: 'a', script: 'ship' }] });
   const stop = await serve();
-  await expect.poll(log, PATIENT).toBe('ran\n');
+  await expect.poll(log).toBe('ran\n');
   await stop();
   writeFileSync(join(cwd, 'quick'), '');
   await drain();

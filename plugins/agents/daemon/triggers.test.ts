@@ -3,7 +3,7 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { PATIENT, testGoals } from '../../../test/support/goals.ts';
+import { testGoals } from '../../../test/support/goals.ts';
 
 const HALF_HOUR = 1_800_000;
 
@@ -55,9 +55,7 @@ test('a running daemon fires on the second', async () => {
     script: ['ok'],
   });
   await serve();
-  await expect
-    .poll(async () => (await board.list(9)).at(-1), PATIENT)
-    .toMatchObject({ trigger: 't', status: 'completed' });
+  await expect.poll(async () => (await board.list(9)).at(-1)).toMatchObject({ trigger: 't', status: 'completed' });
 });
 
 test.each([
@@ -95,7 +93,7 @@ async function watching(calls: (goal: number) => object[], trigger = {}) {
     /** Waits until the goals have ended, and have been told of these files. */
     told: (...files: string[]) =>
       expect
-        .poll(goals, PATIENT)
+        .poll(goals)
         .toMatchObject(files.map((names) => ({ status: 'completed', event: `These files changed:\n${names}` }))),
   };
 }
@@ -118,7 +116,7 @@ test('an edit that is made while a program runs gets a goal', async () => {
   const waits = node("fs.writeFileSync('up', ''); while (!fs.existsSync('src/b.ts'));");
   const { save, told, cwd } = await watching((goal) => (goal === 1 ? [waits] : []));
   save('a.ts');
-  await expect.poll(() => existsSync(join(cwd, 'up')), PATIENT).toBe(true);
+  await expect.poll(() => existsSync(join(cwd, 'up'))).toBe(true);
   save('b.ts');
   await told('src/a.ts', 'src/b.ts');
 });
@@ -137,7 +135,7 @@ test('a trigger that sets itself off stops, says so, and keeps the files for the
   const { save, told, command } = await watching(stamps);
   save('a.ts');
   await expect
-    .poll(async () => JSON.stringify(await command('daemon logs')), PATIENT)
+    .poll(async () => JSON.stringify(await command('daemon logs')))
     .toContain('wait for your next change: src/4.ts.');
   const chain = ['src/a.ts', 'src/1.ts', 'src/2.ts', 'src/3.ts'];
   await told(...chain);
@@ -179,6 +177,6 @@ test('a webhook needs its secret, on loopback, and a delivery counts once', asyn
   ];
   expect([await Promise.all(refused), await board.list(9)]).toEqual([[401, 401, 401, 401, 403], []]);
   expect([await post({ authorization }), await post(signed(body)), await post(signed(body))]).toEqual([202, 202, 202]);
-  await expect.poll(() => board.list(9), PATIENT).toMatchObject([{ status: 'completed' }, { status: 'completed' }]);
+  await expect.poll(() => board.list(9)).toMatchObject([{ status: 'completed' }, { status: 'completed' }]);
   expect(JSON.stringify(model.requests[0]?.messages)).toMatch(/data from outside.*main/);
 });

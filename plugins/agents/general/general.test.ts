@@ -2,9 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { textOf } from 'tenon-agent';
 import { expect, test } from 'vitest';
-import { testAgent } from '../../../test/support/agent.ts';
+import { call, testAgent } from '../../../test/support/agent.ts';
 
-const call = (name, input) => ({ calls: [{ name, input }] });
 const hand = (...goals) => call('task', { tasks: goals.map((goal) => ({ goal })) });
 const echo = ({ messages }) => textOf(messages.findLast(({ type }) => type === 'tool').content);
 const write = call('write', { path: 'a.txt', content: 'A' });

@@ -2,9 +2,8 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { textOf } from 'tenon-agent';
 import { describe, expect, test } from 'vitest';
-import { testAgent } from '../../../test/support/agent.ts';
+import { call, testAgent } from '../../../test/support/agent.ts';
 
-const call = (name, input) => ({ calls: [{ name, input }] });
 const goalOf = ({ messages }) => /^Your goal: (.*)/.exec(textOf(messages[0].content))?.[1];
 const lastResult = ({ messages }) => (messages.at(-1).type === 'tool' ? textOf(messages.at(-1).content) : undefined);
 /** A child that makes the call its goal spells out, and answers with the result. */

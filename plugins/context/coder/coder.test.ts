@@ -7,13 +7,8 @@ import { textOf } from 'tenon-agent/kernel';
 import { scriptedModel, writeFiles } from 'tenon-agent/testing';
 import { expect, test, vi } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
+import { gitIn } from '../../../test/support/git.ts';
 import { quote } from './quote.ts';
-
-const IDENTITY = ['-c', 'user.name=T', '-c', 'user.email=t@example.com', '-c', 'commit.gpgsign=false'];
-const gitIn =
-  (cwd) =>
-  (...args) =>
-    execFileSync('git', [...IDENTITY, ...args], { cwd, stdio: 'pipe', encoding: 'utf8' }).trim();
 
 async function coder({ plugins = {}, ...options } = {}) {
   const script = Array(200).fill('ok');
@@ -94,7 +89,7 @@ test('in a large repository the first request does not wait for git status, whic
   writeFileSync(join(bin, 'git'), gate, { mode: 0o755 });
   const settings = scope.get('settings');
   scope.replace('settings', { ...settings, env: { ...settings.env, PATH: `${bin}:${process.env.PATH}` } });
-  const blob = git('rev-parse', 'HEAD:README.md');
+  const blob = git('rev-parse', 'HEAD:README.md').trim();
   const input = Array.from({ length: 5000 }, (_, n) => `100644 ${blob}\tmany/file-${n}.txt\n`).join('');
   execFileSync('git', ['update-index', '--index-info'], { cwd, input });
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { z } from 'tenon-agent';
 import { Stage, textOf } from 'tenon-agent/kernel';
 import { describe, expect, test } from 'vitest';
-import { testAgent } from '../../../test/support/agent.ts';
+import { call, testAgent } from '../../../test/support/agent.ts';
 import { released } from '../../../test/support/released.ts';
 
 const PRICE = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
@@ -14,7 +14,6 @@ const dump = {
   effects: () => [],
   run: ({ name, lines, keep }) => ({ content: rows(name, lines), isError: false, details: { keep } }),
 };
-const call = (name, input) => ({ calls: [{ name, input }] });
 const dumps = (n, sizes) => sizes.map((lines, at) => ({ name: 'dump', input: { name: `file_${n}_${at}`, lines } }));
 const wordsOf = (one) => (one.type === 'assistant' ? one.text + JSON.stringify(one.calls) : textOf(one.content));
 const said = ({ messages }) => messages.map(wordsOf).join('\n');

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { z } from 'tenon-agent';
 import { describe, expect, test } from 'vitest';
-import { testAgent } from '../../../test/support/agent.ts';
+import { call, testAgent } from '../../../test/support/agent.ts';
 
 const log = (n, lines = 60) =>
   Array.from({ length: lines }, (_, at) =>
@@ -14,7 +14,6 @@ const dump = {
   effects: () => [],
   run: ({ n, lines }) => log(n, lines),
 };
-const call = (name, input) => ({ calls: [{ name, input }] });
 const dumps = (count) => Array.from({ length: count }, (_, n) => call('dump', { n }));
 const sent = ({ system, tools, messages }) =>
   system +

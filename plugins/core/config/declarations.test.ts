@@ -1,9 +1,10 @@
 import { realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createAgent, z } from 'tenon-agent';
-import { scratch, writeFiles } from 'tenon-agent/testing';
+import { writeFiles } from 'tenon-agent/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
+import { testFolders } from '../../../test/support/folders.ts';
 import { editFromMenu } from './edit/menu.ts';
 
 const tickets = (declarations) => `export default {
@@ -11,8 +12,7 @@ const tickets = (declarations) => `export default {
 
 /** `start` composes an agent anew from the same home folder and project. */
 function folders(homeFiles, files = {}) {
-  const { cwd, userHome: home, remove } = scratch();
-  onTestFinished(remove);
+  const { cwd, userHome: home } = testFolders();
   writeFiles(home, homeFiles);
   writeFiles(cwd, files);
   async function start(options = {}) {

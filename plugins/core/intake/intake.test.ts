@@ -5,11 +5,8 @@ import { imageMeta } from 'image-meta';
 import { isAboutAttachment } from 'tenon-agent/lib';
 import { expect, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
+import { PNG_BYTES } from '../../../test/support/samples.ts';
 
-const PNG = Buffer.from(
-  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
-  'base64',
-);
 const GIF = Buffer.from('R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7', 'base64');
 const WEBP = Buffer.from('UklGRhoAAABXRUJQVlA4TA0AAAAvAAAAEAcQERGIiP4HAA==', 'base64');
 const image = (bytes) => ({ type: 'image', mediaType: 'image/jpeg', data: bytes.toString('base64') });
@@ -37,20 +34,27 @@ test('a cut never leaves part of a secret', async () => {
 test('images are judged by their bytes', async () => {
   const { call } = await testAgent({ tools: [echo] });
   const sent = async (bytes) => (await call('echo', { content: [image(bytes)] })).text;
-  const wide = Buffer.from(PNG);
+  const wide = Buffer.from(PNG_BYTES);
   wide.writeUInt32BE(8001, 16);
-  expect([await sent(PNG), await sent(GIF), await sent(WEBP)]).toEqual(['[image/png]', '[image/gif]', '[image/webp]']);
+  expect([await sent(PNG_BYTES), await sent(GIF), await sent(WEBP)]).toEqual([
+    '[image/png]',
+    '[image/gif]',
+    '[image/webp]',
+  ]);
   expect(await sent(Buffer.from('text'))).toMatch(/left out: it is not a PNG/);
   expect(await sent(wide)).toMatch(/left out: the PNG image is damaged/);
   for (const at of [16, 20]) wide.writeUInt32BE(50_000, at);
   expect(await sent(wide)).toMatch(/50000x50000 pixels, too many/);
-  for (const whole of [PNG, GIF, WEBP])
+  for (const whole of [PNG_BYTES, GIF, WEBP])
     for (let end = 0; end < whole.length; end++) expect(await sent(whole.subarray(0, end))).toMatch(/left out/);
 });
 
 test('read gives an image whatever its name, and refuses a broken one', async () => {
-  const { call } = await testAgent({ plugins: { files: true }, files: { a: PNG, 'b.png': PNG.subarray(0, 50) } });
-  expect((await call('read', { path: 'a' })).content).toEqual([{ ...image(PNG), mediaType: 'image/png' }]);
+  const { call } = await testAgent({
+    plugins: { files: true },
+    files: { a: PNG_BYTES, 'b.png': PNG_BYTES.subarray(0, 50) },
+  });
+  expect((await call('read', { path: 'a' })).content).toEqual([{ ...image(PNG_BYTES), mediaType: 'image/png' }]);
   expect((await call('read', { path: 'b.png' })).text).toMatch(/b.png: the PNG image is damaged/);
 });
 
@@ -61,7 +65,7 @@ test('attachments have their own limit, and ready-made parts are checked', async
   for (const one of ['huge', { type: 'text', text: 'x'.repeat(1e6) }])
     expect((await attach(one))[0].text.length).toBeLessThanOrEqual(400_000);
   expect(warnings).toHaveLength(2);
-  expect((await attach(image(PNG)))[0].mediaType).toBe('image/png');
+  expect((await attach(image(PNG_BYTES)))[0].mediaType).toBe('image/png');
   await expect(attach(image(Buffer.from('text')))).rejects.toThrow(/Cannot attach an image/);
 });
 

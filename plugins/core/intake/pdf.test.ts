@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
-import { pdfOf } from '../../../test/support/pdf.ts';
+import { pdfOf } from '../../../test/support/samples.ts';
 import { testStrictHosts } from '../../../test/support/strict-hosts.ts';
 
 const invoice = pdfOf([['Total due', '42 euros']]);

@@ -1,12 +1,11 @@
 import { z } from 'tenon-agent';
 import { describe, expect, test } from 'vitest';
-import { testAgent } from '../../../test/support/agent.ts';
+import { call, testAgent } from '../../../test/support/agent.ts';
 
 const failing = (content) => ({ content, isError: true });
 /** One pixel, whose colour is `n`. */
 const gif = (n) =>
   Buffer.from('R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7', 'base64').fill(n, 13, 16).toString('base64');
-const call = (name, input = {}) => ({ calls: [{ name, input }] });
 
 /** Plays `count` turns. The tool `t` gives `result(turn, input)`, and declares the effects that its input names. */
 async function play(count, step, result) {

@@ -5,9 +5,9 @@ import { expect, test, vi } from 'vitest';
 import { subjects } from '../../../test/support/dialects.ts';
 import { events, raw, skipWaits, testHost } from '../../../test/support/host.ts';
 import { sse } from '../../../test/support/model-server.ts';
+import { PNG, PNG_BYTES } from '../../../test/support/samples.ts';
 
 const TURNS = 500;
-const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 
 const DONE = 'data: [DONE]\n\n';
 const write = (turn, path = `out/${turn}.txt`) => ({
@@ -84,7 +84,7 @@ test.each(Object.keys(FORMATS))(
     }
     const { prompt, scope, cwd, events } = await testHost(FORMATS[format][0], script, {
       extends: 'minimal',
-      files: { 'a.png': Buffer.from(PNG, 'base64') },
+      files: { 'a.png': PNG_BYTES },
       plugins: {
         ladder: true,
         openai: { api: format === 'chat' ? 'chat' : 'responses' },

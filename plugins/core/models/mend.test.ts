@@ -2,13 +2,12 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { subjects } from '../../../test/support/dialects.ts';
 import { chunks, events, look, raw, testHost } from '../../../test/support/host.ts';
+import { PNG_BYTES } from '../../../test/support/samples.ts';
 import { withinLimits } from './images.ts';
-
-const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 
 /** An image whose header says that it is this high. */
 function image(height = 1) {
-  const bytes = Buffer.from(PNG, 'base64');
+  const bytes = Buffer.from(PNG_BYTES);
   bytes.writeUInt32BE(height, 20);
   return { type: 'image', mediaType: 'image/png', data: bytes.toString('base64') };
 }

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, renameSync, statSync, writeFileSync } from '
 import { dirname, join } from 'node:path';
 import { createAgent } from 'tenon-agent';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { testAgent } from '../../../test/support/agent.ts';
+import { call, testAgent } from '../../../test/support/agent.ts';
 
 const filesIn = (home) =>
   readdirSync(home, { recursive: true })
@@ -10,7 +10,6 @@ const filesIn = (home) =>
     .filter((path) => statSync(path).isFile());
 const holding = (home, text) =>
   filesIn(home).filter((path) => path.includes(text) || readFileSync(path).includes(text));
-const call = (name, input) => ({ calls: [{ name, input }] });
 
 async function said(agent, opening, message = 'Hello') {
   const session = await agent.session({ create: true, ...opening });

@@ -36,7 +36,7 @@ test("a skill's plugin and hooks are in force for as long as it is", async () =>
   expect(await statuses(scope)).toEqual(['ok', 'denied', 'ok']);
   await prompt('something else');
   expect(await statuses(scope)).toEqual(WITHOUT);
-}, 20_000);
+});
 
 test('a skill that changed since the project was trusted brings only its text', async () => {
   const { scope, cwd, warnings, call } = await agent({ files: SKILL });
@@ -74,4 +74,4 @@ test('the model can reach the tools of a skill that it loads in mid-run, and its
   expect(served()).toBe(true);
   await prompt('Stop');
   expect(served()).toBe(false);
-}, 20_000);
+});

@@ -38,7 +38,7 @@ test('scripts run in shell and TypeScript, and a broken one costs only itself', 
   await expect(run(made, 'sh')).rejects.toThrow('who=VALUE');
   await expect(run(made, 'sh', 'woh=Ann')).rejects.toThrow('Did you mean "who"');
   expect(made.warnings).toEqual([expect.stringContaining('has no entrypoint')]);
-}, 20_000);
+});
 
 test.each([
   ['--who Ann', 'Hi Ann!'],

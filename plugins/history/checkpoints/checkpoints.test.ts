@@ -65,7 +65,7 @@ test('any run of shell changes can be undone and redone', async () => {
     await command('redo');
     expect(tree(cwd), lines.join('; ')).toEqual(after);
   }
-}, 30_000);
+});
 
 test('what the user did afterwards, or between two calls, is kept', async () => {
   const { cwd, sh, read, turn, command } = await project({ a: 'a', b: 'b', c: 'c', gone: 'old' });

@@ -2,7 +2,8 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
-import { bash, COMMIT_ALL, program, project, runCommand, tree, write } from '../../../test/support/undo.ts';
+import { runCommand } from '../../../test/support/agent.ts';
+import { bash, COMMIT_ALL, program, project, tree, write } from '../../../test/support/undo.ts';
 
 const NEW_REPOSITORY = 'mkdir app && cd app && git init -q && echo one > f';
 

@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
+import { soon } from '../../../test/support/wait.ts';
 
 async function setUp(script: string[]) {
   const made = await testAgent({ plugins: { history: true }, script });
@@ -29,7 +30,7 @@ test('the helper names a session once, after its first run', async () => {
   const { prompt, history, session, model } = await setUp(['Done', '"Fixing a test."', 'Again']);
   history.autoTitle(session.log);
   await prompt('Fix the failing test');
-  await vi.waitFor(() => expect(session.log.title).toBe('Fixing a test'));
+  await soon(() => expect(session.log.title).toBe('Fixing a test'));
   expect((await prompt('More')).text).toBe('Again');
   expect(model.requests.map(({ purpose }) => purpose)).toEqual(['turn', 'title', 'turn']);
 });

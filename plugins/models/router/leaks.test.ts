@@ -1,13 +1,13 @@
-import { execSync } from 'node:child_process';
-import { symlinkSync } from 'node:fs';
+import { appendFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HarnessOptions } from 'tenon-agent/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
+import { commitAll } from '../../../test/support/git.ts';
 import { type Reply, startModelServer } from '../../../test/support/model-server.ts';
+import { PNG_BYTES } from '../../../test/support/samples.ts';
 
 const SECRET = 'Ada Quill owes 4711';
-const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 const rule = { paths: ['private/**', '*.secret.md'], excludeVendors: ['outer', 'typesafe'] };
 const calling = (name: string, args: object): Reply => ({ calls: [{ name, args }] });
 const READ = calling('read', { path: 'private/debts.txt' });
@@ -79,7 +79,7 @@ describe('a sensitive file reaches no excluded host', () => {
   });
 
   test('by vision', async () => {
-    const files = { 'private/scan.png': Buffer.from(PNG, 'base64') };
+    const files = { 'private/scan.png': PNG_BYTES };
     const { prompt, outer, purposes } = await twoHosts([], { files, plugins: { vision: true } });
     await prompt('Look', { attachments: ['private/scan.png'] });
     expect(purposes()).toContain('vision');
@@ -169,8 +169,8 @@ describe('a sensitive file reaches no excluded host', () => {
 
 test('a call makes the session sensitive if, and only if, it could show the file', async () => {
   const { agent, cwd } = await twoHosts([], { files: { 'src/a.txt': 'a' } });
-  const commit = 'git add . && git -c user.name=a -c user.email=a@example.com commit -qm a';
-  execSync(`git init -q && ${commit} && echo more >> private/debts.txt`, { cwd });
+  commitAll(cwd);
+  appendFileSync(join(cwd, 'private/debts.txt'), 'more\n');
   symlinkSync(join(cwd, 'private/debts.txt'), join(cwd, 'link.txt'));
   const bash = (command: string, marks: boolean) => ['bash', { command }, marks] as const;
   const cases = [

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
+import { PNG, PNG_BYTES } from '../../../test/support/samples.ts';
 
-const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
-const files = { 'a.png': Buffer.from(PNG, 'base64') };
+const files = { 'a.png': PNG_BYTES };
 const plugins = { vision: { model: 'scripted/eyes' } };
 const attachments = ['a.png'];
 const sent = ({ messages }) => JSON.stringify(messages);

@@ -1,12 +1,9 @@
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { assertFits } from '../../../test/support/api-schemas.ts';
+import { PNG_BYTES } from '../../../test/support/samples.ts';
 import { testStrictHosts } from '../../../test/support/strict-hosts.ts';
 
-const PNG = Buffer.from(
-  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==',
-  'base64',
-);
 const LONG = Array.from({ length: 400 }, (_, at) => `Line ${at} of a long file.`).join('\n');
 
 /** Each model, with its thinking level. A session changes to the next in the list, and back. */
@@ -35,7 +32,7 @@ test.each(MODELS.map(([model, thinking], at) => [model, MODELS[(at + 1) % MODELS
       model,
       thinking,
       cache: 'long',
-      files: { 'a.png': PNG, 'long.txt': LONG, 'empty.txt': '' },
+      files: { 'a.png': PNG_BYTES, 'long.txt': LONG, 'empty.txt': '' },
       plugins: { checkpoints: false, lsp: false, ladder: { keep: 1000 }, models: { '*': { temperature: 0.5 } } },
     });
     let calls = 0;

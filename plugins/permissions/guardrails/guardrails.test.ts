@@ -7,7 +7,7 @@ import { scriptedModel } from 'tenon-agent/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
 import { allEvents, testApi, tokenFor } from '../../../test/support/api.ts';
-import { pdfOf } from '../../../test/support/pdf.ts';
+import { pdfOf } from '../../../test/support/samples.ts';
 
 const CARD = '4111111111111111';
 const NO = 'I cannot share that.';

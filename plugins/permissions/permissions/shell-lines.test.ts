@@ -1,9 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { harness, writeFiles } from 'tenon-agent/testing';
 import { afterAll, describe, expect, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
+import { gitIn } from '../../../test/support/git.ts';
 
 const files = {
   'README.md': '# Demo\n',
@@ -45,11 +45,7 @@ async function judging(permissions) {
     plugins: { permissions },
   });
   afterAll(made.dispose);
-  const git = (...args) =>
-    execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args], {
-      cwd: made.cwd,
-      encoding: 'utf8',
-    });
+  const git = gitIn(made.cwd);
   git('init', '-q');
   writeFiles(made.cwd, { 'old/.env.production': 'KEY=gone\n' });
   git('add', '.');

@@ -2,14 +2,14 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { contains } from 'tenon-agent/lib';
-import { scratch, writeFiles } from 'tenon-agent/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { writeFiles } from 'tenon-agent/testing';
+import { expect, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
+import { testFolders } from '../../../test/support/folders.ts';
 import { AccessMap } from './access.ts';
 
 test('no exception widens access, and the most specific path decides', () => {
-  const { cwd, remove } = scratch();
-  onTestFinished(remove);
+  const { cwd } = testFolders();
   writeFiles(cwd, { 'a/b/c': '', 'a/bc': '', 'ab/c': '' });
   const all = ['', 'a', 'a/b', 'a/b/c', 'a/bc', 'ab', 'ab/c'].map((path) => join(cwd, path));
   const some = fc.shuffledSubarray(all, { maxLength: 3 });

@@ -1,15 +1,8 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { brotliCompressSync, createGzip, deflateSync, gzipSync } from 'node:zlib';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
-
-async function serve(handler) {
-  const server = createServer(handler);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}`;
-}
+import { serve } from '../../../test/support/loopback.ts';
 
 const echo = (name) =>
   serve(async (request, response) => {

@@ -57,7 +57,7 @@ test('a change is found although the queue of events overflowed, in a workspace 
   // The folders that caused it are watched again.
   fs.writeFileSync(join(cwd, '0/later'), '');
   expect(await changed()).toContain('0/later');
-}, 30_000);
+});
 
 test('a write through a hard link is found, wherever the link is and however new', async () => {
   const { sh, view, changed } = await viewOf(numbered(300));

@@ -1,7 +1,8 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
+import { soon } from '../../../test/support/wait.ts';
 
 const tick = () => new Promise((resolve) => setTimeout(resolve, 10));
 
@@ -92,13 +93,13 @@ describe('locks', () => {
     const [a, b] = [(await agent.session()).log.scope, (await agent.session()).log.scope];
     const program = ['exec', 'opaque', 'write'];
     await start('first', program, 'x', a);
-    await vi.waitFor(() => expect(started).toEqual(['first']), 5000);
+    await soon(() => expect(started).toEqual(['first']));
     await start('second', program, 'y', b);
     await start('same file', program, 'x', (await agent.session()).log.scope);
     await start('same session', program, 'z', a);
     expect(started).toEqual(together);
     for (const id of ['first', 'second', 'same file', 'same session']) {
-      await vi.waitFor(() => expect(started).toContain(id), 5000);
+      await soon(() => expect(started).toContain(id));
       await finish(id);
     }
   });

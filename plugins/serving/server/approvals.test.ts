@@ -3,6 +3,7 @@ import { createAgent, z } from 'tenon-agent';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
 import { allEvents, client, eventsOf, OWNER, testApi, tokenFor } from '../../../test/support/api.ts';
+import { soon } from '../../../test/support/wait.ts';
 
 async function shop(tenants = {}, more = {}) {
   const run = vi.fn(() => 'Refunded');
@@ -162,7 +163,7 @@ test("a WebSocket lets a tenant approve no more, and refuses a message's unknown
   await once(socket, 'open');
   send({ type: 'chat', message: 'Refund', context: {} });
   send({ type: 'chat', message: 'Refund' });
-  await vi.waitFor(() => expect(errors).toEqual([400, 403]), 20_000);
+  await soon(() => expect(errors).toEqual([400, 403]));
   expect(run).not.toHaveBeenCalled();
 });
 

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { z } from 'tenon-agent';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { testApi, tokenFor } from '../../../test/support/api.ts';
+import { soon } from '../../../test/support/wait.ts';
 
 const guardrails = { output: (text) => (text.includes('CARD') ? { block: 'I cannot share that.' } : undefined) };
 const input = z.object({ note: z.string() });
@@ -83,7 +84,7 @@ test("a tenant's WebSocket hides the same", async () => {
   socket.on('message', (data) => (seen += data));
   await once(socket, 'open');
   socket.send(JSON.stringify({ type: 'chat', message: 'Refund' }));
-  await vi.waitFor(() => expect(seen).toContain('awaiting_approval'), 10_000);
+  await soon(() => expect(seen).toContain('awaiting_approval'));
   expect(seen).toContain('tool_call_end');
   expect(marksIn(seen)).toEqual([]);
 });

@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { OWNER, testApi, tokenFor } from '../../../test/support/api.ts';
+import { soon } from '../../../test/support/wait.ts';
 
 const holding = (home, text) =>
   readdirSync(home, { recursive: true })
@@ -38,7 +39,7 @@ test.each([[undefined], ['ann']])(
     const named = { 'x-session-id': 'SECRET-id' };
     const { turnId } = (await caller.chat('SECRET question', named)).body;
     await caller.json('/api/chat', { message: 'SECRET again', wait: false }, named);
-    await vi.waitFor(() => expect(model.requests).toHaveLength(2));
+    await soon(() => expect(model.requests).toHaveLength(2));
     expect(await remove('SECRET-id', 'bob')).toBe(404);
     expect(await remove('SECRET-id', tenant)).toBe(200);
     expect(holding(home, 'SECRET')).toEqual([]);
@@ -55,7 +56,7 @@ test('a call that waited in a deleted session is gone', async () => {
     { message: 'Refund', approvals: true, wait: false },
     { 'x-session-id': 'SECRET' },
   );
-  await vi.waitFor(async () => expect((await owner.json('/api/approvals')).body).toHaveLength(1));
+  await soon(async () => expect((await owner.json('/api/approvals')).body).toHaveLength(1));
   expect(await remove('SECRET', 'ann')).toBe(200);
   expect(holding(home, 'SECRET')).toEqual([]);
 });

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { createServer, request } from 'node:http';
+import { request } from 'node:http';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
@@ -10,6 +10,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
 import { allEvents, client, eventsOf, JWT, OWNER, testApi, tokenFor } from '../../../test/support/api.ts';
 import { skipWaits } from '../../../test/support/host.ts';
+import { serve } from '../../../test/support/loopback.ts';
+import { soon } from '../../../test/support/wait.ts';
 
 /** A step that says a word, and then waits to be let go. */
 function held(text = 'Done') {
@@ -88,7 +90,7 @@ test('a repeat with the same key runs once, after a restart too, and another mes
 test('a turn that outlasts the drain goes on at the next start, with its message stored once', async () => {
   const { owner, api, agent, cwd, home, model } = await testApi({ script: [held().step], server: { drain: 0 } });
   const { turnId } = (await owner.json('/api/chat', { message: 'Work', wait: false })).body;
-  await vi.waitFor(() => expect(model.requests).toHaveLength(1));
+  await soon(() => expect(model.requests).toHaveLength(1));
   await api.drain();
   expect([(await owner.json('/ready')).status, (await owner.chat('Late')).status]).toEqual([503, 503]);
   await agent.dispose();
@@ -97,14 +99,14 @@ test('a turn that outlasts the drain goes on at the next start, with its message
   const next = await createAgent({ cwd, home, extends: 'bare', model: 'scripted/any', plugins });
   onTestFinished(next.dispose);
   const later = client(OWNER, undefined, next.scope.get('server').fetch);
-  await vi.waitFor(async () => expect((await later.json(`/api/chat/turn?turnId=${turnId}`)).body.text).toBe('Whole'));
+  await soon(async () => expect((await later.json(`/api/chat/turn?turnId=${turnId}`)).body.text).toBe('Whole'));
   expect(texts(await later.json('/api/chat/history'))).toEqual(['Work', 'Wait. ', 'Whole']);
 });
 
 test('abort stops the running turn and those that wait', async () => {
   const { owner, model } = await testApi({ script: [held().step, 'Next'] });
   const turns = [owner.chat('One'), owner.chat('Two')];
-  await vi.waitFor(() => expect(model.requests).toHaveLength(1));
+  await soon(() => expect(model.requests).toHaveLength(1));
   expect((await owner.json('/api/chat/abort', {})).body).toEqual({ aborted: 2 });
   expect((await Promise.all(turns)).map(({ body }) => body.stopReason)).toEqual(['aborted', 'aborted']);
   expect((await owner.chat('Three')).body.text).toBe('Next');
@@ -142,7 +144,7 @@ test('a WebSocket chats, approves and aborts, and needs a token and a known orig
   await once(socket, 'open');
   socket.send('{');
   send({ type: 'chat', message: 'Go' });
-  await vi.waitFor(() => expect(events.at(-1)).toMatchObject({ type: 'agent_end', stopReason: 'aborted' }), 20_000);
+  await soon(() => expect(events.at(-1)).toMatchObject({ type: 'agent_end', stopReason: 'aborted' }));
   expect(events.slice(0, 2)).toMatchObject([{ type: 'error', status: 400 }, { type: 'accepted' }]);
   expect(existsSync(join(cwd, 'made'))).toBe(true);
 });
@@ -170,10 +172,8 @@ test('forged, expired and unsigned tokens fail, as do those for somebody else', 
 test('a JWKS vouches for its own keys only, and not for its public key used as a secret', async () => {
   const [ours, theirs] = [await generateKeyPair('ES256'), await generateKeyPair('ES256')];
   const key = await exportJWK(ours.publicKey);
-  const keys = createServer((_, response) => response.end(JSON.stringify({ keys: [key] })));
-  await once(keys.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => keys.close().closeAllConnections());
-  const jwt = { ...JWT, secret: undefined, jwks: `http://127.0.0.1:${keys.address().port}/`, tenantClaim: 'org' };
+  const jwks = await serve((_, response) => response.end(JSON.stringify({ keys: [key] })));
+  const jwt = { ...JWT, secret: undefined, jwks, tenantClaim: 'org' };
   const { using } = await testApi({ server: { jwt } });
   const signed = ({ privateKey }) =>
     new SignJWT({ org: 'acme', iss: JWT.issuer, aud: JWT.audience, exp: 4e9 })
@@ -227,7 +227,7 @@ test('past its limit of turns it answers 429, until one ends', async () => {
   expect([refused.status, refused.headers.get('retry-after')]).toEqual([429, '1']);
   go();
   await allEvents(first);
-  await vi.waitFor(async () => expect((await owner.chat('Two')).status).toBe(200));
+  await soon(async () => expect((await owner.chat('Two')).status).toBe(200));
 });
 
 test("a model's failure is a 502, whose cause only the owner is told", async () => {
@@ -303,7 +303,7 @@ test('an acknowledged message waits for whoever has its session, unless it is ab
   await new Promise((resolve) => setTimeout(resolve, 50));
   await elsewhere.scope.dispose();
   const turn = () => owner.json(`/api/chat/turn?turnId=${turnId}`);
-  await vi.waitFor(async () => expect((await turn()).body.text).toBe('Two'), 5000);
+  await soon(async () => expect((await turn()).body.text).toBe('Two'));
 });
 
 test('the session and the idempotency key may be named in the body, unless a header says otherwise', async () => {

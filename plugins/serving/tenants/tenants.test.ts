@@ -1,13 +1,12 @@
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { textOf } from 'tenon-agent/kernel';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { ROOT } from '../../../build/sources.ts';
-import { testAgent } from '../../../test/support/agent.ts';
+import { call, testAgent } from '../../../test/support/agent.ts';
 import { allEvents, testApi } from '../../../test/support/api.ts';
 import { startModelServer } from '../../../test/support/model-server.ts';
-
-const call = (name, input) => ({ calls: [{ name, input }] });
+import { soon } from '../../../test/support/wait.ts';
 
 /** A host with the whole `code` preset, which approves whatever is asked. */
 async function host(tenants = {}, { plugins, ...options } = {}) {
@@ -36,7 +35,7 @@ test('two tenants with one session id see nothing of each other by any route', a
   const key = { 'idempotency-key': 'k' };
   const stream = await a.raw('/api/chat/stream', { message: 'PRIVATE' }, key);
   const turnId = stream.headers.get('x-turn-id');
-  await vi.waitFor(() => expect(go).not.toBeNull(), 20_000);
+  await soon(() => expect(go).not.toBeNull());
 
   for (const other of [b, owner]) {
     const tries = [
@@ -162,7 +161,7 @@ test("limits on rate, concurrency and spend are each tenant's own", async () => 
   const single = await as('single');
   await single.raw('/api/chat/stream', { message: 'One' });
   expect((await single.chat('Two', { 'x-session-id': 'other' })).status).toBe(429);
-  await vi.waitFor(() => expect(model.requests).toHaveLength(3));
+  await soon(() => expect(model.requests).toHaveLength(3));
   expect((await (await as('constructor')).chat('Hi')).body.text).toBe('Free');
 });
 
@@ -172,7 +171,7 @@ test('replies that it aborts count against its spending', async () => {
   const { as, model } = await testApi({ script, plugins: { tenants: { limits: { costPerDay: 1 } }, models } });
   const a = await as('a');
   const answer = a.chat('One');
-  await vi.waitFor(() => expect(model.requests).toHaveLength(1), 20_000);
+  await soon(() => expect(model.requests).toHaveLength(1));
   await a.json('/api/chat/abort', {});
   expect((await answer).body.stopReason).toBe('aborted');
   expect((await a.chat('Two')).status).toBe(429);

@@ -1,12 +1,12 @@
 import { chmodSync, existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { scratch, writeFiles } from 'tenon-agent/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { writeFiles } from 'tenon-agent/testing';
+import { expect, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
+import { testFolders } from '../../../test/support/folders.ts';
 
 test('a program is found without being run, and its help is judged as a command', async () => {
-  const { cwd: bin, remove } = scratch();
-  onTestFinished(remove);
+  const { cwd: bin } = testFolders();
   writeFiles(bin, { frobnicate: '#!/bin/sh\ntouch ran; echo "usage: $*"', 'frobnicate.txt': '' });
   chmodSync(join(bin, 'frobnicate'), 0o755);
   const answers = [false, true];

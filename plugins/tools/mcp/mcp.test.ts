@@ -143,7 +143,7 @@ test('a known server starts when its tool is loaded, before the call and only on
   ]);
   const { call } = await withServers({ a, b }, { homeFiles: Object.fromEntries(files) });
   await call('load_tools', { query: 'mcp__a__echo' });
-  await expect.poll(first.pids, { timeout: 10_000 }).toHaveLength(3);
+  await expect.poll(first.pids).toHaveLength(3);
   expect((await call('mcp__a__echo')).text).toBe('{}');
   expect(first.pids()).toHaveLength(3);
 });

@@ -80,7 +80,7 @@ test('a busy script holds up nothing else, and an interrupt ends it', async () =
   const stop = new AbortController();
   const code = 'await tools.write({ path: "begun", content: "" }); for (;;);';
   const busy = call('run_code', { code }, { signal: stop.signal });
-  await expect.poll(async () => (await call('read', { path: 'begun' })).status, { timeout: 20_000 }).toBe('ok');
+  await expect.poll(async () => (await call('read', { path: 'begun' })).status).toBe('ok');
   expect((await run('return 1 + 1')).text).toBe('2');
   stop.abort();
   expect((await busy).status).toBe('aborted');

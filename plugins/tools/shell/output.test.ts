@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { scratch } from 'tenon-agent/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { testFolders } from '../../../test/support/folders.ts';
 import { Cleaner } from './cleaner.ts';
 import { Output } from './output.ts';
 import { OutputFile } from './output-file.ts';
@@ -22,8 +22,7 @@ function cleaned(text, step, take) {
 }
 
 test('the pages and the file give the whole text, however it arrived', () => {
-  const { cwd, remove } = scratch();
-  onTestFinished(remove);
+  const { cwd } = testFolders();
   let files = 0;
   const store = { open: () => new OutputFile(() => join(cwd, String(++files))), refuses: () => undefined };
   const property = fc.property(texts, fc.integer({ min: 1, max: 999 }), (text, step) => {

@@ -1,18 +1,15 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
-import { pdfOf } from '../../../test/support/pdf.ts';
+import { serve } from '../../../test/support/loopback.ts';
+import { pdfOf } from '../../../test/support/samples.ts';
 
 async function site(answer) {
   const asked = [];
-  const server = createServer((request, response) => {
+  const origin = await serve((request, response) => {
     asked.push(request.url);
     answer(request.url, response);
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return { origin: `http://127.0.0.1:${server.address().port}`, asked };
+  return { origin, asked };
 }
 const serving = (type, body) => site((_, response) => response.writeHead(200, { 'content-type': type }).end(body));
 const redirect = (response, location) => response.writeHead(302, { location }).end();

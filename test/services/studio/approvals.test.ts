@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { bash } from '../../support/model-server.ts';
 import { inStudio, SLOW, shoot } from '../../support/studio-page.ts';
 
-const bash = (command) => ({ calls: [{ name: 'bash', args: { command } }] });
 const config = 'plugins: { permissions: { ask: [bash, edit] } }';
 
 test(

@@ -2,11 +2,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { MARKUP } from '../../support/browser.ts';
+import { bash } from '../../support/model-server.ts';
 import { startStudio } from '../../support/studio.ts';
-import { inStudio, PATIENT, SLOW, shoot, visit } from '../../support/studio-page.ts';
+import { inStudio, SLOW, shoot, visit } from '../../support/studio-page.ts';
 import { testTerminal } from '../../support/tmux.ts';
 
-const bash = (command) => ({ calls: [{ name: 'bash', args: { command } }] });
 const UNTIL_GO = 'while [ ! -e go ]; do sleep 0.1; done';
 const ALLOW = 'plugins: { permissions: { allow: [bash] } }';
 
@@ -25,7 +25,7 @@ test('a message during a run waits, Stop hands it back, and a slow send is one r
   await page.keyboard.type('and deploy');
   release();
   await sees('running', log);
-  await expect.poll(() => log.locator('.output').textContent(), PATIENT).toBe('building');
+  await expect.poll(() => log.locator('.output').textContent()).toBe('building');
   expect(await field('Prompt').inputValue()).toBe('and deploy');
 
   await page.keyboard.press('Enter');
@@ -145,7 +145,7 @@ test("a terminal's console, audit and timeline are of the session that it has op
   expect(await page.getByRole('table').textContent()).not.toContain('theirs');
   await panel('Timeline');
   const running = () => page.getByRole('button', { name: /^bash, / }).getAttribute('aria-label');
-  await expect.poll(running, PATIENT).not.toBe(await running());
+  await expect.poll(running).not.toBe(await running());
   writeFileSync(join(terminal.cwd, 'go'), '');
   await terminal.sees('Mine is done.');
 });

@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { inStudio, PATIENT, SLOW, shoot } from '../../support/studio-page.ts';
+import { bash } from '../../support/model-server.ts';
+import { inStudio, SLOW, shoot } from '../../support/studio-page.ts';
 
-const bash = (command) => ({ calls: [{ name: 'bash', args: { command } }] });
 const daemonWith = (goal) =>
   `plugins:\n  daemon:\n    triggers:\n      # Every night\n      nightly: { goal: ${goal} }\n`;
 
@@ -125,7 +125,7 @@ test('memories are found by the starts of words, all of them, as they are now', 
   await sees('These are the best 50.');
   await press('Show more');
   const count = () => page.getByRole('listitem').count();
-  await expect.poll(count, PATIENT).toBe(55);
+  await expect.poll(count).toBe(55);
   await project.tenon(['memory', 'add', 'Deployments are on Fridays']);
   await sees('on Fridays');
 });

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startStudio } from '../../support/studio.ts';
-import { inStudio, PATIENT, SLOW, shoot } from '../../support/studio-page.ts';
+import { inStudio, SLOW, shoot } from '../../support/studio-page.ts';
 
 const script = (name, code, more = '') => ({
   [`.tenon/scripts/${name}/script.yaml`]: `description: The ${name} script\nentrypoint: run.sh\n${more}`,
@@ -45,7 +45,7 @@ test(
     await fill('Token', ` “${again.token}” `);
     await press('Sign in');
     await enter('studio');
-    await expect.poll(() => field('Prompt').inputValue(), PATIENT).toBe('Half a thought');
+    await expect.poll(() => field('Prompt').inputValue()).toBe('Half a thought');
     await panel('Scripts');
     await press('Edit', row('lint'));
     await fill('script.yaml', 'entrypoint: run.sh\n');
@@ -86,7 +86,7 @@ test('a script runs once it is trusted, takes arguments, and goes on through a r
   await page.getByText('untrusted').waitFor({ state: 'detached' });
   await press('Run');
   const output = row('greet').locator('.output');
-  await expect.poll(() => output.textContent(), PATIENT).toMatch(/\n300\nHi Ann Lee$/);
+  await expect.poll(() => output.textContent()).toMatch(/\n300\nHi Ann Lee$/);
   expect((await output.boundingBox()).height).toBeLessThan(400);
   await page.reload();
   writeFileSync(join(project.cwd, 'go'), '');

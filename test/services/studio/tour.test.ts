@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { MARKUP } from '../../support/browser.ts';
 import { testProject } from '../../support/cli.ts';
 import { startStudio } from '../../support/studio.ts';
-import { PATIENT, SLOW, shoot, visit } from '../../support/studio-page.ts';
+import { SLOW, shoot, visit } from '../../support/studio-page.ts';
 import { testTerminal } from '../../support/tmux.ts';
 
 test("a live terminal's command is approved from the console, and its steps are explained", SLOW, async () => {
@@ -58,7 +58,7 @@ test("a live terminal's command is approved from the console, and its steps are 
 
   await panel('Audit');
   await press('Why', page.getByRole('row', { name: /touch made/ }));
-  await expect.poll(() => page.locator('td .detail').textContent(), PATIENT).toMatch(/votes ask: the rule edit/);
+  await expect.poll(() => page.locator('td .detail').textContent()).toMatch(/votes ask: the rule edit/);
   await shoot(page, 'audit');
   await stayedSafe();
   await panel('Timeline');
@@ -190,7 +190,7 @@ test('skills, commands, scripts, plugins and memories are managed', SLOW, async 
   await shoot(page, 'memory');
   await stayedSafe();
   await fill('Search', 'tuesdays');
-  await expect.poll(() => page.getByRole('listitem').count(), PATIENT).toBe(1);
+  await expect.poll(() => page.getByRole('listitem').count()).toBe(1);
   await press('Delete');
   await sees('No memory fits');
   await sees('Total1');

@@ -2,15 +2,15 @@ import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { bash } from '../../support/model-server.ts';
+import { PNG_BYTES } from '../../support/samples.ts';
 import { READY, testTerminal } from '../../support/tmux.ts';
-import { bash, LISTENING, stream, times } from './script.ts';
-
-const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
+import { LISTENING, stream, times } from './script.ts';
 
 test('typing: new lines, pastes, history, completion, images and an editor', async () => {
   const t = await testTerminal({
     script: (_, at) => `Answer ${at}`,
-    files: { 'src/notes.txt': 'the notes', 'my shot.png': Buffer.from(PNG, 'base64') },
+    files: { 'src/notes.txt': 'the notes', 'my shot.png': PNG_BYTES },
     env: { EDITOR: 'sed -i s/draft/edited/' },
   });
   await t.launch();
@@ -106,9 +106,7 @@ test('sessions are named, picked by searching, forked from a turn and resumed', 
   await t.ask('/new', /\/new.*Tenon/s);
   await t.ask('about trains', 'Answer 2');
   expect(t.sent(2)).not.toContain('apples');
-  await expect
-    .poll(async () => (await t.tenon(['session', 'list'])).stdout, { timeout: 15_000 })
-    .toContain('Titled about trains');
+  await expect.poll(async () => (await t.tenon(['session', 'list'])).stdout).toContain('Titled about trains');
   await t.ask('/new', /trains.*\/new.*Tenon/s);
 
   t.enter('/load');

@@ -1,8 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { bash } from '../../support/model-server.ts';
 import { testTerminal } from '../../support/tmux.ts';
-import { bash, LISTENING } from './script.ts';
+import { LISTENING } from './script.ts';
 
 const edit = (from, to) => ({ calls: [{ name: 'edit', args: { path: 'a.txt', old_string: from, new_string: to } }] });
 

@@ -1,7 +1,8 @@
 // Nothing that is typed is lost or changed, and the screen shows what happened.
 import { expect, test } from 'vitest';
+import { bash } from '../../support/model-server.ts';
 import { testTerminal } from '../../support/tmux.ts';
-import { bash, stream, times } from './script.ts';
+import { stream, times } from './script.ts';
 
 const lastSaid = (t) =>
   t.turns

@@ -1,8 +1,9 @@
 // What the audit and the telemetry say of a chat is what happened in it.
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { bash } from '../../support/model-server.ts';
 import { testTerminal } from '../../support/tmux.ts';
-import { bash, LISTENING, stream } from './script.ts';
+import { LISTENING, stream } from './script.ts';
 
 test('the wait for an approval is not counted as the time that the call took', async () => {
   const t = await testTerminal({ script: [bash('touch made'), 'Made'] });
@@ -25,7 +26,7 @@ test('a question that is open when the terminal closes was answered by nobody', 
   await t.sees(LISTENING);
   t.tmux('new-window', 'bash', '--norc', ';', 'kill-window', '-t', ':0');
   const why = async () => (await t.tenon(['why'])).stdout;
-  await expect.poll(why, { timeout: 15_000 }).toMatch(/nobody answered/i);
+  await expect.poll(why).toMatch(/nobody answered/i);
   expect(await why()).not.toMatch(/refused/i);
   expect(t.exists('made')).toBe(false);
 });

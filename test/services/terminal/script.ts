@@ -1,6 +1,5 @@
 import { chatEvents, sse } from '../../support/model-server.ts';
 
-export const bash = (command) => ({ calls: [{ name: 'bash', args: { command } }] });
 export const LISTENING = /y yes · n no/;
 export const times = (text, part) => text.split(part).length - 1;
 

@@ -1,15 +1,15 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createAgent } from 'tenon-agent';
-import { scratch, writeFiles } from 'tenon-agent/testing';
+import { writeFiles } from 'tenon-agent/testing';
 import { expect, onTestFinished, test } from 'vitest';
+import { testFolders } from '../../../../test/support/folders.ts';
 
 const echo = { name: 'echo', description: 'Echo', input: { type: 'object' }, effects: () => [], run: () => 'echoed' };
 
 /** A project whose config names `p.ts`. `start` gives how a tool call fares in a new agent there. */
 function project(files) {
-  const { cwd, userHome, remove } = scratch();
-  onTestFinished(remove);
+  const { cwd, userHome } = testFolders();
   writeFiles(cwd, files);
   async function start() {
     const options = { cwd, home: userHome, env: {}, extends: false, tools: [echo], onWarning: () => {} };

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { testAgent } from '../../../../test/support/agent.ts';
-import { pdfOf } from '../../../../test/support/pdf.ts';
+import { pdfOf } from '../../../../test/support/samples.ts';
 
 async function withFiles(files) {
   const made = await testAgent({ plugins: { files: true }, files });

@@ -1,17 +1,15 @@
-import { execFileSync } from 'node:child_process';
 import { appendFileSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'tenon-agent/testing';
 import { expect, test } from 'vitest';
 import { testAgent } from '../../../../test/support/agent.ts';
+import { commitAll, gitIn } from '../../../../test/support/git.ts';
 
 /** A repository as an archive would bring it. Lines are judged, and then denied so that none is run. */
 async function unpacked() {
   const made = await testAgent({ extends: 'minimal', files: { a: 'a', 'sub/b': 'b' } });
-  const settings = ['-c', 'user.name=t', '-c', 'user.email=t@example.com'];
-  const git = (...args) => execFileSync('git', [...settings, ...args], { cwd: made.cwd, stdio: 'pipe' });
-  for (const folder of ['sub', '.'])
-    for (const step of ['init', 'add .', 'commit -m first']) git('-C', folder, ...step.split(' '));
+  for (const folder of ['sub', '.']) commitAll(join(made.cwd, folder));
+  const git = gitIn(made.cwd);
   made.scope.on('permission', () => ({ vote: 'deny' }));
   const vote = async (command) =>
     (await made.call('bash', { command })).verdict.votes.find(({ plugin }) => plugin === 'permissions');

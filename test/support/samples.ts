@@ -1,3 +1,7 @@
+/** An image of one pixel, in base64. */
+export const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+export const PNG_BYTES = Buffer.from(PNG, 'base64');
+
 /** A PDF with these lines on each page. */
 export function pdfOf(pages: string[][]): string {
   const font = '<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>';
