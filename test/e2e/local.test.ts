@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'tenon-agent/testing';
 import { expect, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
+import { soon } from '../support/wait.ts';
 
 const BYTES = Buffer.from('0123456789'.repeat(1000));
 const HELLO = ['-m', 'local/default', 'hello'];
@@ -25,7 +26,8 @@ test('nothing is downloaded without consent, and a cut download goes on from whe
   const { tenon, server, home } = await hosting([
     (response) => {
       response.writeHead(200, { 'content-length': BYTES.length }).write(BYTES.subarray(0, 4000));
-      setTimeout(() => response.destroy(), 200);
+      const sizes = () => readdirSync(join(home, 'models')).map((name) => statSync(join(home, 'models', name)).size);
+      soon(() => expect(sizes()).toContain(4000)).finally(() => response.destroy());
     },
     (response) => response.writeHead(206).end(BYTES.subarray(Number(/\d+/.exec(response.req.headers.range)))),
   ]);

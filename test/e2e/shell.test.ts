@@ -4,21 +4,20 @@ import { testProject } from '../support/cli.ts';
 import { bash } from '../support/model-server.ts';
 import { expectGone, pidsIn } from '../support/pids.ts';
 
-const LEAVE = `sleep 20 & echo $! >> pids; ${process.platform === 'linux' ? 'setsid sleep 20 & echo $! >> pids;' : ''}`;
+/** Each sleep is longer than a test may take, so a run that waited for one would fail. */
+const LEAVE = `sleep 100 & echo $! >> pids; ${process.platform === 'linux' ? 'setsid sleep 100 & echo $! >> pids;' : ''}`;
 
 test('a run does not wait for what commands left running, and ends it', async () => {
-  const script = [bash(LEAVE), bash('echo $$ >> pids; sleep 20', { background: true }), 'done'];
+  const script = [bash(LEAVE), bash('echo $$ >> pids; sleep 100', { background: true }), 'done'];
   const { run, read } = await testProject({ script });
-  const began = Date.now();
   expect(await run('--yes', '-p', 'go')).toMatchObject({ status: 0, stdout: 'done\n' });
-  expect(Date.now() - began).toBeLessThan(15_000);
   await expectGone(pidsIn(read('pids')));
 });
 
 test.each(['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGKILL'] as const)(
   'nothing outlives a Tenon that gets %s',
   async (signal) => {
-    const command = `trap '' TERM; ${LEAVE} env -i sleep 20 & printf '%s\\n' $! $$ $PPID >> pids; touch ready; wait`;
+    const command = `trap '' TERM; ${LEAVE} env -i sleep 100 & printf '%s\\n' $! $$ $PPID >> pids; touch ready; wait`;
     const { start, read, exists } = await testProject({ script: [bash(command), 'done'] });
     const { child, done } = start(['-m', 'openai/mock', '--yes', '-p', 'go']);
     await expect.poll(() => exists('ready')).toBe(true);
@@ -29,7 +28,7 @@ test.each(['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGKILL'] as const)(
 );
 
 test('the files of output are deleted after kill -9', async () => {
-  const script = [bash('seq 20000'), bash('touch ready; sleep 20')];
+  const script = [bash('seq 20000'), bash('touch ready; sleep 100')];
   const { start, exists, server } = await testProject({ script });
   const { child, done } = start(['-m', 'openai/mock', '--yes', '-p', 'go']);
   await expect.poll(() => exists('ready')).toBe(true);

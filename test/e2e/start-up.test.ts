@@ -24,10 +24,12 @@ async function warmProject() {
   return { ...project, caches, cacheFile: join(caches, readdirSync(caches)[0]) };
 }
 
-// Checkpoints get ready while a slow model is awaited, and on a busy machine even a scripted one can be that slow.
-test('a plain run loads no costly builtin or library that it has no use for', { retry: 3 }, async () => {
+/** Checkpoints get ready while a slow model is awaited. With timers that never fire, no model is slow. */
+const STILL = 'const later = setTimeout; globalThis.setTimeout = (run, ms, ...rest) => later(run, ms && 1e9, ...rest);';
+
+test('a plain run loads no costly builtin or library that it has no use for', async () => {
   const { tenon, read } = await testProject({
-    files: { 'spy.cjs': SPY },
+    files: { 'spy.cjs': STILL + SPY },
     homeFiles: { '.tenon/config.json': { model: 'openai/mock' } },
     script: ['Hello'],
   });

@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
 import { bash } from '../support/model-server.ts';
+import { soon } from '../support/wait.ts';
 
 const write = { calls: [{ name: 'write', args: { path: 'new.txt', content: 'x' } }] };
 
@@ -15,13 +16,16 @@ test('a call that was killed shows as unfinished, and is undone but for what the
     bash('node -e 1'),
     'Done',
   ];
-  const { cwd, start, tenon, run, read, exists } = await testProject({
+  const { cwd, home, start, tenon, run, read, exists } = await testProject({
     files: { a: 'old', b: 'old', c: 'old' },
     script,
   });
   const { child, done } = start(['-m', 'openai/mock', '--yes', 'go']);
-  await vi.waitUntil(() => exists('made'), { timeout: 15_000 });
-  await sleep(100);
+  // A running call marks itself alive, and what changes well after its last mark is the user's.
+  await soon(() => {
+    const mark = readdirSync(home, { recursive: true }).find((name) => name.endsWith('.pending'));
+    expect(statSync(join(home, mark)).mtimeMs).toBeGreaterThan(statSync(join(cwd, 'made')).mtimeMs);
+  });
   child.kill('SIGKILL');
   await done;
   await sleep(200);
@@ -44,7 +48,7 @@ test('what a second Tenon changes while a command runs is kept, and is its own t
   const script = [long, write, bash('perl -i -pe s/old/second/ b'), 'Done', 'Done'];
   const { cwd, tenon, run, read, exists } = await testProject({ files: { a: 'old', b: 'old' }, script });
   const first = run('--yes', 'first');
-  await vi.waitUntil(() => exists('../began'), { timeout: 15_000 });
+  await expect.poll(() => exists('../began')).toBe(true);
   await run('--yes', 'second');
   writeFileSync(join(cwd, '../go'), '');
   await first;

@@ -2,25 +2,29 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { textOf } from 'tenon-agent/kernel';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { ROOT } from '../../build/sources.ts';
 import { install, installed, nodeBinary } from '../bench/install.ts';
 import { testAgent } from '../support/agent.ts';
+import { testFolders } from '../support/folders.ts';
 import { freePorts } from '../support/loopback.ts';
 
 const program = (name: string) => installed('mcp', '@modelcontextprotocol', name, 'dist/index.js');
 beforeAll(() => install('mcp'), 600_000);
 
 test('the official conformance suite passes', async () => {
-  const command = `${process.execPath} test/services/fixtures/mcp-driver.mjs`;
-  const args = [program('conformance'), 'client', '--command', command, '--suite', 'all', '--timeout', '200000'];
-  const suite = spawn(nodeBinary(24), args, { cwd: ROOT, stdio: ['ignore', 'pipe', 'ignore'] });
-  const report = (await suite.stdout.toArray()).join('');
-  expect(report.match(/(?<=^✗ )\S+(?=:)/gm)).toBeNull();
+  // The suite starts all its clients at once, and they starve it until it closes connections that they are about to use.
+  const lock = join(testFolders().cwd, 'lock');
+  const command = `flock ${lock} ${process.execPath} test/services/fixtures/mcp-driver.mjs`;
+  const args = [program('conformance'), 'client', '--command', command, '--suite', 'all', '--timeout', '500000'];
+  const suite = spawn(nodeBinary(24), args, { cwd: ROOT, stdio: ['ignore', 'pipe', 'pipe'] });
+  const [report, complaints] = await Promise.all([text(suite.stdout), text(suite.stderr)]);
+  expect(report.match(/^✗ .*/gm), complaints.match(/^MCP server .*/gm)?.join('\n')).toBeNull();
   expect(report.match(/^✓ \S+: [1-9]/gm)).toHaveLength(44);
   expect(report).toContain(' 0 warnings');
-}, 300_000);
+}, 600_000);
 
 async function listening(transport: string, path: string) {
   const [port] = await freePorts(1);
@@ -70,20 +74,16 @@ test.each(Object.entries(ENTRIES))('the everything server works over %s', async 
 test.each([
   ['streamableHttp', '/mcp'],
   ['sse', '/sse'],
-])(
-  'a %s server that dies ends its call at once, and is found again when it is back',
-  async (transport, path) => {
-    const { entry, stop, start } = await listening(transport, path);
-    const { call, events } = await testAgent({ plugins: { mcp: { servers: { all: entry } } } });
-    const pending = call('mcp__all__trigger-long-running-operation', { duration: 100, steps: 2000 });
-    await expect.poll(() => events.some(({ type }) => type === 'tool_progress')).toBe(true);
-    await stop();
-    expect((await pending).text).toContain('MCP server "all" failed');
-    await start();
-    expect((await call('mcp__all__echo', { message: 'back' })).text).toContain('back');
-  },
-  30_000,
-);
+])('a %s server that dies ends its call at once, and is found again when it is back', async (transport, path) => {
+  const { entry, stop, start } = await listening(transport, path);
+  const { call, events } = await testAgent({ plugins: { mcp: { servers: { all: entry } } } });
+  const pending = call('mcp__all__trigger-long-running-operation', { duration: 100, steps: 2000 });
+  await expect.poll(() => events.some(({ type }) => type === 'tool_progress')).toBe(true);
+  await stop();
+  expect((await pending).text).toContain('MCP server "all" failed');
+  await start();
+  expect((await call('mcp__all__echo', { message: 'back' })).text).toContain('back');
+});
 
 test('the filesystem server works, from a script too', async () => {
   const servers = { fs: { command: process.execPath, args: [program('server-filesystem'), '.'] } };

@@ -108,7 +108,7 @@ export async function checkCrashes(workers: number, kills: number, plugins: Conf
     outputs.push(started.output);
     return started;
   }
-  const moments = fc.sample(fc.tuple(fc.integer({ min: 1, max: 5 }), fc.nat(25)), { seed: 11, numRuns: kills });
+  const moments = fc.sample(fc.tuple(fc.integer({ min: 1, max: 5 }), fc.nat(25)), kills);
   const finished = new Map<number, string | null>();
   await Promise.all(
     Array.from({ length: workers }, async (_, worker) => {

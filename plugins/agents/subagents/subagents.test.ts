@@ -20,6 +20,8 @@ test('many goals run a few at a time, and one failure leaves the other results',
   const { task } = await team(
     async (request) => {
       most = Math.max(most, ++running);
+      await expect.poll(() => most).toBeGreaterThanOrEqual(3);
+      // A fourth has time to start, if it may.
       await new Promise((resolve) => setTimeout(resolve, 20));
       running--;
       if (goalOf(request) === 'g3') throw new Error('boom');
@@ -94,7 +96,7 @@ describe('a reader that is made ready while in line', () => {
     const seen = [];
     let [started, read] = [0, 0];
     async function reply() {
-      await expect.poll(() => started, { timeout: 10_000, interval: 5 }).toBe(Math.min(seen.length + 2, 3));
+      await expect.poll(() => started, { interval: 5 }).toBe(Math.min(seen.length + 2, 3));
       await new Promise((resolve) => setTimeout(resolve, 20));
       const recorded = session.log.entries.filter(({ type }) => type === 'member_start').length;
       seen.push([model.requests.length, read, recorded]);
@@ -310,7 +312,7 @@ test('aborting the parent ends the readers in line too, and none of them asks th
   let started = 0;
   async function reply(request) {
     if (!goalOf(request)) return call('task', { tasks: [{ goal: 'a' }, { goal: 'b' }, { goal: 'c' }] });
-    await expect.poll(() => started, { timeout: 10_000, interval: 5 }).toBe(3);
+    await expect.poll(() => started, { interval: 5 }).toBe(3);
     return new Promise(() => session.abort());
   }
   const { prompt, session, scope, model, home } = await team(reply, { plugins: { subagents: { concurrency: 1 } } });

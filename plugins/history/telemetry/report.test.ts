@@ -1,5 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
 import { tasksOf } from './report.ts';
 
@@ -12,14 +11,13 @@ async function traced(run, approve) {
 }
 
 test('a call that was asked about keeps its wait apart from its time', async () => {
-  const call = await traced(
-    () => 'ran',
-    () => sleep(400, true),
-  );
+  vi.useFakeTimers({ toFake: ['Date', 'performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const taking = (ms, result) => () => vi.advanceTimersByTime(ms) && result;
+  const call = await traced(taking(30, 'ran'), taking(4000, true));
   const [audited] = (await call('audit')).data;
   const step = (await call('telemetry')).data.tasks[0].steps.find(({ kind }) => kind === 'tool');
-  expect(audited.waitMs).toBeGreaterThan(390);
-  expect(audited.ms).toBeLessThan(audited.waitMs);
+  expect(audited).toMatchObject({ waitMs: 4000, ms: 30 });
   expect(step).toMatchObject({ ms: audited.ms, why: expect.stringMatching(/waited [\d.]+ s for an answer/) });
   expect((await call('why')).text).toContain(`Waited ${audited.waitMs} ms for an answer`);
 });
