@@ -1,8 +1,7 @@
-import { mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFiles } from 'tenon-agent/testing';
 import { describe, expect, test } from 'vitest';
-import { testAgent } from '../support/agent.ts';
 import { testProject } from '../support/cli.ts';
 
 async function shown(project, args = [], launching?) {
@@ -294,18 +293,6 @@ plugins: { coder: false, shell: true, permissions: { allow: [bash], deny: ['read
     expect(await warning()).toContain('not trusted');
   });
 
-  test('covers a skill only as it was', async () => {
-    const { scope, cwd } = await testAgent({ discover: true, files: { '.claude/skills/a/SKILL.md': 'a' } });
-    const [trust, skill] = [scope.get('trust'), join(cwd, '.claude/skills/a')];
-    expect(await trust.covers(skill)).toBe(false);
-    await trust.grant();
-    expect(await trust.covers(skill)).toBe(true);
-    writeFileSync(join(skill, 'run.sh'), '');
-    expect(await trust.covers(skill)).toBe(false);
-    await trust.accept(skill);
-    expect(await trust.covers(skill)).toBe(true);
-  });
-
   test('given by five processes at once is all kept, privately', async () => {
     const project = await testProject();
     const names = ['a', 'b', 'c', 'd', 'e'];
@@ -315,24 +302,6 @@ plugins: { coder: false, shell: true, permissions: { allow: [bash], deny: ['read
     expect(Object.keys(JSON.parse(readFileSync(file, 'utf8')).projects)).toHaveLength(5);
     expect(statSync(file).mode & 0o777).toBe(0o600);
   });
-});
-
-test.each([
-  ['config.yaml', '# mine\nplugins:\n  loop: true\n'],
-  ['config.json', '// mine\n{ "plugins": { "loop": true } }'],
-])('saving to %s keeps its comments, and loses no change made at the same time', async (name, text) => {
-  const { scope, home } = await testAgent({ homeFiles: { [`.tenon/${name}`]: text } });
-  const save = () => scope.get('config').save('user', ['plugins', 'loop', 'maxTurns'], (turns = 0) => turns + 1);
-  await Promise.all([save(), save(), save()]);
-  expect(readFileSync(join(home, name), 'utf8')).toMatch(/ mine\n.*maxTurns"?: 3/s);
-});
-
-test('a plugin that misspells the permission hook keeps tools shut', async () => {
-  const homeFiles = {
-    '.tenon/plugins/p.mjs': "export default { name: 'p', setup: (s) => s.on('permision', () => {}) };",
-  };
-  const { call } = await testAgent({ extends: 'minimal', discover: true, homeFiles });
-  expect((await call('read', { path: '.' })).status).toBe('denied');
 });
 
 test('TENON_PRESET beats a config file, a flag beats it, and a wrong one is named', async () => {

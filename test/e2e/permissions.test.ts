@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
-import { bash } from '../support/model-server.ts';
+import { bash, call } from '../support/model-server.ts';
 
 const sent = ({ server }) => server.requests.map(({ body }) => body).join();
 
@@ -161,4 +161,24 @@ test("an allowed test loads the project's .env, and what it prints of it is mask
   const project = await testProject({ files, script: [bash('npm test'), 'done'] });
   expect((await project.run('--allow', 'bash(npm test)', '-p', 'go')).status).toBe(0);
   expect(sent(project)).toContain('key is [redacted]');
+});
+
+test('with nobody to ask, --plan prints the plan and exits 3, and -c keeps to it', async () => {
+  const write = call('write', { path: 'new.txt', content: 'x' });
+  const script = [write, 'The plan', write, 'Still the plan', write, 'Done'];
+  const { tenon, run, exists } = await testProject({ script });
+  expect(await run('--plan', '--yes', 'go')).toMatchObject({ status: 3, stdout: 'The plan\n' });
+  expect(await run('-c', '--yes', 'do it')).toMatchObject({ status: 3, stderr: expect.stringContaining('plan off') });
+  expect(exists('new.txt')).toBe(false);
+  await tenon(['plan', 'off']);
+  expect((await run('-c', 'do it')).status).toBe(0);
+  expect(exists('new.txt')).toBe(true);
+});
+
+test('why names the rule and its file, and audit who approved', async () => {
+  const files = { 'tenon.config.yaml': "plugins: { permissions: { deny: ['bash(touch *)'] } }" };
+  const { tenon, run } = await testProject({ files, script: [bash('touch x'), bash('node -e 1'), 'Done'] });
+  await run('--yes', 'go');
+  expect((await tenon(['why', '1'])).stdout).toMatch(/permissions votes deny.*bash\(touch \*\).*tenon\.config\.yaml/);
+  expect((await tenon(['audit'])).stdout).toMatch(/deny +- +- +denied.*touch x.*\n.*ask +--yes +\d+ +ok/);
 });

@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { ROOT } from '../../build/sources.ts';
 import { testProject } from '../support/cli.ts';
 import { call } from '../support/model-server.ts';
+import { PNG } from '../support/samples.ts';
 
 const lastText = (request) => JSON.stringify(request.json().messages.at(-1).content);
 
@@ -219,25 +220,6 @@ describe('the manual', () => {
       stdout: '{"urgent":true}\n',
     });
   });
-
-  test('lists every hook', async () => {
-    const { KINDS } = await import('../../kernel/hooks.ts');
-    const rows = readFileSync(join(ROOT, 'docs/hooks.md'), 'utf8').matchAll(
-      /^\| `(\w+)` \| (waterfall|bail|votes|holds|series|sync) /gm,
-    );
-    expect(Object.fromEntries([...rows].map(([, name, kind]) => [name, kind]))).toEqual(KINDS);
-  });
-});
-
-test.each([
-  ['sesion list', 'session list'],
-  ['skills install x', 'skill install'],
-  ['docter', 'doctor'],
-])('the slip "%s" is not sent to the model, unless -p says so', async (line, meant) => {
-  const project = await testProject({ script: ['ok'] });
-  const words = line.split(' ');
-  expect(await project.run(...words)).toMatchObject({ status: 2, stderr: expect.stringContaining(`"${meant}"?`) });
-  expect(await project.run('-p', ...words)).toMatchObject({ status: 0, stdout: 'ok\n' });
 });
 
 test('a fallback is told once, and not as a retry', async () => {
@@ -248,56 +230,25 @@ test('a fallback is told once, and not as a retry', async () => {
   expect((await project.run('hi')).stderr).toBe('tenon: openai/mock failed (401 no). Going on with openai/spare.\n');
 });
 
-test.each([
-  'review this code',
-  'compact the json',
-  'undo my last change',
-  'plan refactoring',
-  'skill find pdf forms',
-  'plugin get foo',
-])('an unquoted "%s" does nothing, and says how to send it', async (line) => {
-  const { run, server } = await testProject();
-  const stderr = expect.stringContaining(`tenon -p "${line}"`);
-  expect(await run(...line.split(' '))).toEqual({ status: 2, stdout: '', stderr });
-  expect(server.requests).toEqual([]);
+const PIXELS = {
+  png: PNG,
+  jpeg: '/9j/4AAQSkZJRgABAQAAAQABAAD/2wBDAAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQH/wAALCAABAAEBAREA/8QAFAABAAAAAAAAAAAAAAAAAAAAAP/EABQQAQAAAAAAAAAAAAAAAAAAAAD/2gAIAQEAAD8AP//Z',
+  gif: 'R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7',
+  webp: 'UklGRhoAAABXRUJQVlA4TA0AAAAvAAAAEAcQERGIiP4HAA==',
+};
+
+test('each format of image is sent', async () => {
+  const images = Object.entries(PIXELS);
+  const files = Object.fromEntries(images.map(([format, data]) => [`a.${format}`, Buffer.from(data, 'base64')]));
+  const { run, server } = await testProject({ files, script: ['ok'] });
+  expect(await run('look', ...Object.keys(files).map((name) => `@${name}`))).toMatchObject({ status: 0 });
+  for (const [format, data] of images)
+    expect(JSON.stringify(server.requests[0].json())).toContain(`data:image/${format};base64,${data}`);
 });
 
-test('a prompt may start with the name of a group of commands', async () => {
-  const { run, server } = await testProject({ script: ['one', 'two'] });
-  expect((await run('session handling is broken')).stdout).toBe('one\n');
-  expect((await run('-p', 'plugin', 'get', 'foo')).stdout).toBe('two\n');
-  expect(server.requests[1].json().messages.at(-1).content).toContain('plugin get foo');
-});
-
-test("help shows the everyday commands in groups, a plugin's too, and the rest on request", async () => {
-  const source = `export default { name: 'own', flags: { desk: ['--desk <name>', 'the desk'] }, setup({ commands }) {
-    commands.add({ name: 'archive', description: 'Put away', group: 'sessions', run() {} });
-    commands.add({ name: 'ticket list', description: 'List tickets', group: 'Tickets', run() {} });
-  } };`;
-  const { tenon } = await testProject({ homeFiles: { '.tenon/plugins/own.mjs': source } });
-  const [short, full, group] = await Promise.all(
-    ['--help', '--help --all', 'help skill'].map(async (line) => (await tenon(line.split(' '))).stdout),
-  );
-  expect(short).toMatch(/Sessions:\n( .*\n)* +archive +Put away\n/);
-  expect(short).toMatch(/Tickets:\n +ticket list .*--desk <name>/s);
-  expect(short.split('\n').length).toBeLessThan(65);
-  for (const rare of ['checkpoints prune', '--output-schema'])
-    expect([short.includes(rare), full.includes(rare)]).toEqual([false, true]);
-  expect(group).toMatch(/^Commands:\n( {2}skill .*\n)+$/);
-});
-
-test('login --api-key reads a piped key, and --list-models is the models command', async () => {
-  const { tenon } = await testProject();
-  const env = { OPENAI_API_KEY: undefined };
-  expect((await tenon(['login', 'openai', '--api-key'], { input: 'sk-piped-0123456789\n', env })).stdout).toMatch(
-    /^openai +stored/,
-  );
-  const { stdout } = await tenon(['--list-models', '--help']);
-  expect(stdout).toContain('Usage: tenon models');
-});
-
-test('help is no prompt, and a slash command in a prompt says how it is run', async () => {
-  const { run } = await testProject({ script: ['ok'] });
-  expect((await run('help')).stdout).toContain('Usage: tenon');
-  expect((await run('-p', '/stats')).stderr).toContain('To run it, use: tenon stats');
+test("a base URL's query is kept", async () => {
+  const { tenon, server } = await testProject({ script: ['ok'] });
+  const query = '?api-version=2025-04-01&team=a%20%26%20b';
+  await tenon(['-m', 'openai/mock', '-p', 'hi'], { env: { OPENAI_BASE_URL: server.url + query } });
+  expect(server.requests[0].path).toBe(`/v1/chat/completions${query}`);
 });

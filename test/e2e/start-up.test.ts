@@ -27,7 +27,7 @@ async function warmProject() {
 /** Checkpoints get ready while a slow model is awaited. With timers that never fire, no model is slow. */
 const STILL = 'const later = setTimeout; globalThis.setTimeout = (run, ms, ...rest) => later(run, ms && 1e9, ...rest);';
 
-test('a plain run loads no costly builtin or library that it has no use for', async () => {
+test('a plain run loads no costly builtin, library, price list or provider that it has no use for', async () => {
   const { tenon, read } = await testProject({
     files: { 'spy.cjs': STILL + SPY },
     homeFiles: { '.tenon/config.json': { model: 'openai/mock' } },
@@ -39,6 +39,8 @@ test('a plain run loads no costly builtin or library that it has no use for', as
   expect(builtins).toContain('NativeModule http');
   expect(builtins.filter((name) => costly.test(name))).toEqual([]);
   expect(files.filter((file) => /node_modules|chunks.(index\.|json-schema|js-yaml|zod)/.test(file))).toEqual([]);
+  expect(files).toContainEqual(expect.stringMatching(/chunks.adapter/));
+  expect(files.filter((file) => /chunks.(catalogue|anthropic|hosts|ollama|azure)/.test(file))).toEqual([]);
 });
 
 test('permission rules, a router and a resumed session load no zod', async () => {

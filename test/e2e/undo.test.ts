@@ -70,22 +70,3 @@ test('checkpoints are deleted only when the user confirms, and --no-session make
   await tenon(['checkpoints', 'prune', '--days', '0', '--yes']);
   expect(readdirSync(join(home, 'checkpoints/sessions'))).toEqual([]);
 });
-
-test('with nobody to ask, --plan prints the plan and exits 3, and -c keeps to it', async () => {
-  const script = [write, 'The plan', write, 'Still the plan', write, 'Done'];
-  const { tenon, run, exists } = await testProject({ script });
-  expect(await run('--plan', '--yes', 'go')).toMatchObject({ status: 3, stdout: 'The plan\n' });
-  expect(await run('-c', '--yes', 'do it')).toMatchObject({ status: 3, stderr: expect.stringContaining('plan off') });
-  expect(exists('new.txt')).toBe(false);
-  await tenon(['plan', 'off']);
-  expect((await run('-c', 'do it')).status).toBe(0);
-  expect(exists('new.txt')).toBe(true);
-});
-
-test('why names the rule and its file, and audit who approved', async () => {
-  const files = { 'tenon.config.yaml': "plugins: { permissions: { deny: ['bash(touch *)'] } }" };
-  const { tenon, run } = await testProject({ files, script: [bash('touch x'), bash('node -e 1'), 'Done'] });
-  await run('--yes', 'go');
-  expect((await tenon(['why', '1'])).stdout).toMatch(/permissions votes deny.*bash\(touch \*\).*tenon\.config\.yaml/);
-  expect((await tenon(['audit'])).stdout).toMatch(/deny +- +- +denied.*touch x.*\n.*ask +--yes +\d+ +ok/);
-});

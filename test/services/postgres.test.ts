@@ -3,6 +3,7 @@ import { expect, test, vi } from 'vitest';
 import { testAgent } from '../support/agent.ts';
 import { testApi } from '../support/api.ts';
 import { databaseChecks } from '../support/database.ts';
+import { memoryChecks } from '../support/memory.ts';
 import { checkGoalsAndMemory, checkQueue, checkSessions, released, releasedHome } from '../support/released.ts';
 import { sharedPostgres } from '../support/servers.ts';
 import { checkTakeover } from '../support/takeover.ts';
@@ -141,4 +142,8 @@ test.each([
   const [home, url] = [await releasedHome(), await postgres.database()];
   await postgres.query(url, home.moved(released('postgres.sql')));
   await check(home, { postgres: { url } });
+});
+
+test.each(Object.entries(memoryChecks))('memory: %s', async (_, check) => {
+  await check((await testAgent({ plugins: { postgres: { url: await postgres.database() }, memory: true } })).scope);
 });

@@ -1,7 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { MARKUP } from '../../support/browser.ts';
 import { bash } from '../../support/model-server.ts';
-import { inStudio, SLOW, shoot } from '../../support/studio-page.ts';
+import { startStudio } from '../../support/studio.ts';
+import { inStudio, SLOW, shoot, visit } from '../../support/studio-page.ts';
+import { testTerminal } from '../../support/tmux.ts';
 
 const config = 'plugins: { permissions: { ask: [bash, edit] } }';
 
@@ -69,4 +72,69 @@ test('calls that wait in runs which have ended are listed, and their answers res
   await sees('Kept.', log);
   expect(String(project.server.requests.at(-1).body)).toContain('The customer came back');
   expect([project.exists('deleted'), await card.count()]).toEqual([false, 0]);
+});
+
+test("a live terminal's command is approved from the console, and its steps are explained", SLOW, async () => {
+  const terminal = await testTerminal({
+    files: {
+      'src/price.js': 'export const total = (items) =>\n  items.reduce((sum, item) => sum + item.price);\n',
+      'tenon.config.yaml': 'plugins: { permissions: { ask: [edit] } }',
+    },
+    script: [
+      {
+        text: 'I will look at how the total is worked out.',
+        calls: [{ name: 'read', args: { path: 'src/price.js' } }],
+      },
+      {
+        text: 'The sum has no starting value, so an empty cart throws.',
+        calls: [{ name: 'edit', args: { path: 'src/price.js', old_string: 'price)', new_string: 'price, 0)' } }],
+      },
+      { calls: [{ name: 'bash', args: { command: `touch made; echo '${MARKUP}'` } }] },
+      { calls: [{ name: 'bash', args: { command: 'touch refused' } }] },
+      `Fixed. ${MARKUP}`,
+    ],
+  });
+  await terminal.launch();
+  const { link } = await startStudio(terminal);
+  const { page, sees, press, fill, panel, enter, stayedSafe } = await visit(link);
+  await sees('terminal', page.locator('.instances'));
+  expect(page.url()).not.toContain('token');
+  await shoot(page, 'instances');
+  await enter('terminal');
+  await sees('Nothing has been said yet');
+  await fill('Prompt', 'The total of an empty cart throws. Fix it.');
+  await page.keyboard.press('Enter');
+
+  const card = page.getByRole('region', { name: 'Approval' });
+  await sees(/^\+.*price, 0\)/, card);
+  await sees(/risk$/, card);
+  await terminal.sees('Allow edit?');
+  await sees('waiting');
+  await shoot(page, 'console');
+  await press('Yes, once');
+  await sees(MARKUP, card);
+  expect(terminal.exists('made')).toBe(false);
+  await press('Yes, once');
+  // An answer at the terminal takes the card away.
+  await sees('touch refused', card);
+  await terminal.sees(/touch refused[\s\S]*y yes/);
+  terminal.type('n');
+  await sees(`Fixed. ${MARKUP}`);
+  await card.waitFor({ state: 'detached' });
+  expect([terminal.exists('made'), terminal.exists('refused')]).toEqual([true, false]);
+  expect(terminal.read('src/price.js')).toContain('price, 0)');
+  await stayedSafe();
+
+  await panel('Audit');
+  await press('Why', page.getByRole('row', { name: /touch made/ }));
+  await expect.poll(() => page.locator('td .detail').textContent()).toMatch(/votes ask: the rule edit/);
+  await shoot(page, 'audit');
+  await stayedSafe();
+  await panel('Timeline');
+  await page.getByRole('button', { name: /^edit, / }).click();
+  await sees(/Why: ask.*approved by user/);
+  await shoot(page, 'timeline');
+
+  terminal.enter('/exit');
+  await sees('That instance has ended.');
 });

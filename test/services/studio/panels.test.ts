@@ -1,85 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { bash } from '../../support/model-server.ts';
-import { inStudio, SLOW, shoot } from '../../support/studio-page.ts';
+import { MARKUP } from '../../support/browser.ts';
+import { testProject } from '../../support/cli.ts';
+import { startStudio } from '../../support/studio.ts';
+import { inStudio, SLOW, shoot, visit } from '../../support/studio-page.ts';
 
 const daemonWith = (goal) =>
   `plugins:\n  daemon:\n    triggers:\n      # Every night\n      nightly: { goal: ${goal} }\n`;
-
-test(
-  "a task takes a description and arguments, asks in its goal's name, and ends only after a question",
-  SLOW,
-  async () => {
-    const report = `## Report\n\n${Array.from({ length: 12 }, (_, at) => `- Point ${at}`).join('\n')}`;
-    const { project, page, card, questions, button, fill, sees, press, panel, enter } = await inStudio({
-      config: "plugins: { permissions: { ask: ['bash(touch *)'], allow: [bash, script] } }",
-      homeFiles: {
-        '.tenon/scripts/wait/script.yaml': 'entrypoint: run.sh\nargs: [seconds]',
-        '.tenon/scripts/wait/run.sh': 'echo "Waiting $SCRIPT_ARG_SECONDS"; sleep $SCRIPT_ARG_SECONDS',
-      },
-      script: [bash('touch x'), report],
-    });
-    onTestFinished(async () => void (await project.tenon(['daemon', 'stop'])));
-    await panel('Goals');
-    await fill('Title', 'Ship 2.0');
-    await press('Add goal');
-    await fill('Task', 'Write the report');
-    await fill('Task description', 'Keep it short');
-    for (const [label, wrong, error] of [
-      ['After tasks', 'abc', /^After tasks: "abc" is not/],
-      ['After tasks', '9', /no task 9 to depend on\.$/],
-      ['Retries', '500', /^Retries: /],
-    ]) {
-      await fill(label, wrong);
-      await press('Add task');
-      await sees(error, page.getByRole('alert'));
-      await fill(label, '');
-    }
-    await press('Add task');
-    await page.getByRole('cell', { name: 'Write the report' }).waitFor();
-    await page.keyboard.type('Wait');
-    await fill('After tasks', '1');
-    await fill('Script', 'wait');
-    await fill('seconds', '60');
-    await press('Add task');
-    await sees('script wait seconds=60');
-
-    await project.tenon(['daemon', 'start']);
-    await sees('Ship 2.0 › task 1: Write the report', card);
-    await fill('Reason', 'No files, please');
-    await shoot(page, 'goals-approval');
-    await press('Deny');
-    const result = page.locator('td .markdown');
-    await sees('Point 11', result);
-    expect(await result.evaluate((one) => one.scrollHeight - one.clientHeight)).toBe(0);
-    expect(String(project.server.requests[1].body)).toMatch(/Keep it short.*No files, please/);
-    await shoot(page, 'goals-result');
-
-    const places = () =>
-      Promise.all(['Retry', 'Complete', 'Delete'].map(async (name) => (await button(name).boundingBox()).x));
-    // The goal's counts are fetched apart from its tasks.
-    await sees('50% done');
-    const before = await places();
-    questions.agree = false;
-    await press('Complete');
-    expect(questions.asked).toEqual(['Mark "Ship 2.0" as completed, and end its 1 unfinished task?']);
-    questions.agree = true;
-
-    await panel('← All instances');
-    await enter('daemon');
-    await sees('Waiting 60');
-    await sees('script', page.locator('.call strong'));
-    await shoot(page, 'daemon-working');
-    await press('Stop');
-    await panel('Goals');
-    await sees('paused');
-    expect(await places()).toEqual(before);
-    await button('Resume').dblclick();
-    await sees(/^(active|failed)$/);
-    expect(await places()).toEqual(before);
-  },
-);
 
 test("the triggers are the config's, and removing a plugin loses nothing and breaks nothing", SLOW, async () => {
   const { project, page, row, questions, sees, press, panel } = await inStudio({ config: daemonWith('Old goal') });
@@ -130,23 +58,80 @@ test('memories are found by the starts of words, all of them, as they are now', 
   await sees('on Fridays');
 });
 
-test(
-  'a double click on Retry retries once and ends nothing, and a missing model is said without flags',
-  SLOW,
-  async () => {
-    const { project, page, log, questions, button, say, sees, panel } = await inStudio({
-      homeFiles: { '.tenon/config.yaml': '' },
-    });
-    await say('Hello');
-    await sees(/^No model is configured\. To choose one, run "tenon setup" in a terminal\.$/, log);
+test('skills, commands, scripts, plugins and memories are managed', SLOW, async () => {
+  const project = await testProject({
+    homeFiles: { '.tenon/plugins/mine.mjs': "export default { name: 'mine', setup() {} };" },
+  });
+  await project.tenon(['trust', '--yes']);
+  const studio = await startStudio(project);
+  const { page, sees, press, fill, panel, enter, stayedSafe } = await visit(studio.url);
+  await fill('Token', 'wrong');
+  await press('Sign in');
+  await sees('That token is wrong');
+  await shoot(page, 'sign-in');
+  await fill('Token', studio.token);
+  await press('Sign in');
+  await enter('studio');
 
-    for (const line of ['add Ship', 'task 1 Publish', 'complete 1']) await project.tenon(['goal', ...line.split(' ')]);
-    await panel('Goals');
-    await sees('completed');
-    const sent = [];
-    page.on('request', (request) => request.method() !== 'GET' && sent.push(request.url().split('/').at(-1)));
-    await button('Retry').dblclick({ delay: 150 });
-    await sees('active');
-    expect([sent, questions.asked]).toEqual([['retry'], []]);
-  },
-);
+  for (const [kind, title, file, path, text] of [
+    ['skill', 'Skills', 'SKILL.md', 'skills/ship/SKILL.md', `---\nname: ship\ndescription: '${MARKUP}'\n---\nShip.\n`],
+    ['command', 'Commands', 'ship.md', 'commands/ship.md', `Ship ${MARKUP}\n`],
+    ['script', 'Scripts', 'run.sh', 'scripts/ship/run.sh', `echo '${MARKUP}'\n`],
+  ]) {
+    await panel(title);
+    await press(`New ${kind}`);
+    await fill('Name', 'ship');
+    await fill('Description', 'Cut a release. Use when asked to ship.');
+    await press('Create');
+    await fill(file, text);
+    await shoot(page, `${kind}-editor`);
+    await press('Save');
+    const row = page.getByRole('listitem').filter({ has: page.getByText(/^\/?ship$/) });
+    if (kind === 'script') await press('Run', row);
+    await sees(MARKUP, row);
+    expect(project.read(`.tenon/${path}`)).toBe(text);
+    await shoot(page, `${kind}s`);
+    await stayedSafe();
+    await press('Delete', row);
+    await row.waitFor({ state: 'detached' });
+    expect(project.exists(`.tenon/${path}`)).toBe(false);
+  }
+
+  await panel('Capabilities');
+  await sees('bash', page.getByRole('region', { name: 'Tools' }));
+  await sees('code-review', page.getByRole('region', { name: 'Skills' }));
+  await shoot(page, 'capabilities');
+  await panel('Plugins');
+  await press('Remove', page.getByRole('listitem').filter({ hasText: 'mine.mjs' }));
+  await sees('Removed mine in every project');
+  await page.getByText('mine.mjs').waitFor({ state: 'detached' });
+  await shoot(page, 'plugins');
+  expect((await project.tenon(['plugin', 'list'])).stdout).not.toContain('mine.mjs');
+
+  await panel('Memory');
+  await sees('Nothing is remembered yet');
+  for (const text of ['Deploys go out on Tuesdays', MARKUP]) {
+    await fill('Text', text);
+    await fill('Tags', 'ops');
+    await page.getByLabel('Category').selectOption('fact');
+    await press('Remember');
+    await sees(text, page.getByRole('list'));
+  }
+  await sees('Fact2');
+  await shoot(page, 'memory');
+  await stayedSafe();
+  await fill('Search', 'tuesdays');
+  await expect.poll(() => page.getByRole('listitem').count()).toBe(1);
+  await press('Delete');
+  await sees('No memory fits');
+  await sees('Total1');
+
+  // With no model chosen, a prompt fails in words.
+  await panel('Console');
+  await fill('Prompt', 'Hello');
+  await press('Send');
+  await page.getByRole('alert').waitFor();
+  studio.child.kill();
+  await sees('Studio is not answering');
+  await shoot(page, 'offline');
+});

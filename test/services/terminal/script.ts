@@ -1,5 +1,6 @@
-import { chatEvents, sse } from '../../support/model-server.ts';
+import { call, chatEvents, sse } from '../../support/model-server.ts';
 
+export const edit = (from, to) => call('edit', { path: 'a.txt', old_string: from, new_string: to });
 export const LISTENING = /y yes · n no/;
 export const times = (text, part) => text.split(part).length - 1;
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { createAgent } from 'tenon-agent';
 import { writeFiles } from 'tenon-agent/testing';
 import { expect, onTestFinished, test } from 'vitest';
+import { testAgent } from '../../../../test/support/agent.ts';
 import { testFolders } from '../../../../test/support/folders.ts';
 
 const echo = { name: 'echo', description: 'Echo', input: { type: 'object' }, effects: () => [], run: () => 'echoed' };
@@ -63,4 +64,12 @@ test('a guard whose code does not show it is remembered from when it last loaded
   writeFileSync(join(cwd, 'p.ts'), `${source} {`);
   await scope.get('loader').reload();
   expect(await start()).toBe('denied');
+});
+
+test('a plugin that misspells the permission hook keeps tools shut', async () => {
+  const homeFiles = {
+    '.tenon/plugins/p.mjs': "export default { name: 'p', setup: (s) => s.on('permision', () => {}) };",
+  };
+  const { call } = await testAgent({ extends: 'minimal', discover: true, homeFiles });
+  expect((await call('read', { path: '.' })).status).toBe('denied');
 });

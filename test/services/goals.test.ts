@@ -1,16 +1,10 @@
 import { expect, test } from 'vitest';
-import { testAgent } from '../support/agent.ts';
 import { checkCrashes, checkFence, testGoals } from '../support/goals.ts';
-import { memoryChecks } from '../support/memory.ts';
 import { sharedPostgres } from '../support/servers.ts';
 
-const server = sharedPostgres();
+const postgres = sharedPostgres();
 
-const shared = async () => ({ postgres: { url: await server.database() }, goals: { project: 'shop' } });
-
-test.each(Object.entries(memoryChecks))('memory on PostgreSQL: %s', async (_, check) => {
-  await check((await testAgent({ plugins: { ...(await shared()), memory: true } })).scope);
-});
+const shared = async () => ({ postgres: { url: await postgres.database() }, goals: { project: 'shop' } });
 
 test('a worker that comes back late cannot finish a task', async () => {
   const plugins = await shared();
@@ -24,8 +18,8 @@ test('a task is added and approved on one machine, and done on another, across a
   await worker.serve();
   await desk.board.add({ title: 'goal', tasks: [{ title: 'task' }] });
   await expect.poll(desk.statuses).toEqual(['waiting']);
-  await server.crash();
-  await server.start();
+  await postgres.crash();
+  await postgres.start();
   await expect.poll(() => desk.command('goal approve', { task: 1 })).toBeDefined();
   await expect.poll(() => desk.command('goal list')).toMatchObject([{ status: 'completed' }]);
   expect((await desk.board.task(1)).result).toBe('Written');
