@@ -1,10 +1,21 @@
-import type { Scope } from 'tenon-agent/kernel';
+import type { Message, Scope } from 'tenon-agent/kernel';
 import type { ProviderError, ProviderRequest, Reply } from 'tenon-agent/plugins/models';
 import { errorFrom, withoutKey } from './errors.ts';
 import { fetchIn } from './fetch.ts';
 import { fitMessage, fitTools, jsonOf, restoreCall } from './fit.ts';
 import { StallWatch } from './stall.ts';
 import type { LibraryCall } from './types.ts';
+
+const wellFormed = <Value>(value: Value): Value => JSON.parse(jsonOf(value));
+
+/** Each request repeats the history, so a message is fitted only the first time. */
+const fittedMessages = new WeakMap<Message, Message>();
+
+function fitOnce(message: Message): Message {
+  const fitted = fittedMessages.get(message) ?? wellFormed(fitMessage(message, false));
+  fittedMessages.set(message, fitted);
+  return fitted;
+}
 
 export async function delegate(
   scope: Scope,
@@ -13,11 +24,11 @@ export async function delegate(
 ): Promise<Reply> {
   const watch = new StallWatch(scope, request);
   const sentHeaders: Record<string, string | undefined> = { ...request.headers };
-  const messages = request.messages.map((message) => fitMessage(message, false));
-  const fitted = JSON.parse(jsonOf({ system: request.system, tools: fitTools(request.tools, false), messages }));
+  const opening = wellFormed({ system: request.system, tools: fitTools(request.tools, false) });
+  const messages = request.messages.map(fitOnce);
   try {
     const reply = await send({
-      request: { ...request, ...fitted, signal: watch.signal },
+      request: { ...request, ...opening, messages, signal: watch.signal },
       heard: () => watch.heard(),
       errorFrom,
       fetch(input, init) {

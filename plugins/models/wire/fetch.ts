@@ -22,7 +22,7 @@ export const fetchIn =
     const { status, headers, body } = await scope.get('http').fetch(scope, request.url, {
       method: request.method,
       headers: Object.fromEntries(request.headers),
-      body: request.body ? await request.text() : undefined,
+      body: request.body ? new Uint8Array(await request.arrayBuffer()) : undefined,
       signal: init?.signal ?? undefined,
       idleMs,
     });
