@@ -80,7 +80,8 @@ export class ChatFeed {
   show(item: ViewItem): void {
     if (this.#printed.has(item)) return;
     if (this.#draw(item)) this.#printed.add(item);
-    this.#screen.requestRender();
+    // A reply grows far more often than it is laid out, which redraws. Its thinking is redrawn with the spinner.
+    if (item.kind !== 'reply' || !item.streaming) this.#screen.requestRender();
   }
 
   /** Says whether the item is finished. */
