@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Action as ActionData, Block, ChecklistItem, Tone } from 'tenon-agent/plugins/driver';
 import { amount } from '#widgets/format.ts';
 import { Bar, Table } from '#widgets/parts.tsx';
@@ -46,14 +46,15 @@ export const Output = ({ text }: { text: string }): VNode => (
   </pre>
 );
 
+const diffLines = (diff: string): VNode[] =>
+  linesOf(visible(diff.trimEnd())).map(({ text, number, tone }, at) => (
+    <div key={at} data-line={number} class={tone}>
+      {text || ' '}
+    </div>
+  ));
+
 export const Diff = ({ text }: { text: string }): VNode => (
-  <pre class="diff">
-    {linesOf(visible(text.trimEnd())).map(({ text, number, tone }, at) => (
-      <div key={at} data-line={number} class={tone}>
-        {text || ' '}
-      </div>
-    ))}
-  </pre>
+  <pre class="diff">{useMemo(() => diffLines(text), [text])}</pre>
 );
 
 function Actions({ actions, acted }: { actions: ActionData[]; acted?(): void }): VNode {

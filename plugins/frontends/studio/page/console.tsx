@@ -14,6 +14,14 @@ import { Item } from './items.tsx';
 
 const PAGE_OF_ITEMS = 300;
 const PAUSE_MS = { news: 60, failure: 2000 };
+const CHARACTERS_PER_MS = 250;
+
+/** A reply comes whole each time that it has grown, so a long one is asked for less often. */
+const pauseAfter = (items: ConsoleItem[]): number =>
+  items.reduce(
+    (ms, { text, thinking = '' }) => Math.max(ms, (text.length + thinking.length) / CHARACTERS_PER_MS),
+    PAUSE_MS.news,
+  );
 
 /** The last `limit` items of the console. Each request is answered when there is something new. */
 function useConsole(limit: number): { news?: InstanceUpdate; error?: string } {
@@ -22,22 +30,23 @@ function useConsole(limit: number): { news?: InstanceUpdate; error?: string } {
   useEffect(() => {
     const left = new AbortController();
     const items = new Map<number, ConsoleItem>();
-    async function next(after: number): Promise<number> {
+    async function next(after: number): Promise<InstanceUpdate> {
       const path = `${base}console?after=${after}&limit=${limit}`;
       const { data } = await request<InstanceUpdate>('GET', path, undefined, left.signal);
       if (data.reset) items.clear();
       for (const item of data.items) items.set(item.id, item);
       for (const id of [...items.keys()].slice(0, -limit)) items.delete(id);
       setState({ news: { ...data, items: [...items.values()] } });
-      return data.revision;
+      return data;
     }
     (async () => {
       for (let after = 0; !left.signal.aborted; ) {
-        after = await next(after).catch(({ status, message }) => {
+        const update: InstanceUpdate | undefined = await next(after).catch(({ status, message }) => {
           if (status) setState(({ news }) => ({ news, error: message }));
-          return 0;
+          return undefined;
         });
-        await new Promise((go) => setTimeout(go, after ? PAUSE_MS.news : PAUSE_MS.failure));
+        after = update?.revision ?? 0;
+        await new Promise((go) => setTimeout(go, update ? pauseAfter(update.items) : PAUSE_MS.failure));
       }
     })();
     return () => left.abort();
@@ -79,7 +88,7 @@ export function Console({ instance, others, displayed }: PanelProps): VNode {
     <>
       <div class="card console" role="log" {...useFollowing<HTMLDivElement>()}>
         {earlier > 0 && (
-          <Action look="link" run={() => setLimit(limit + PAGE_OF_ITEMS)}>
+          <Action look="link" run={() => setLimit(2 * limit)}>
             {`Show more of ${counted(earlier, 'earlier item')}`}
           </Action>
         )}
