@@ -112,6 +112,27 @@ test('a git source is pinned, restored and updated, and runs no filter', async (
   expect((await add('repo', '--ref', first.slice(0, 8), '--only', 'b')).stdout).toMatch(/^Installed b [^\n]*\n$/);
 });
 
+test('a repository is fetched once, and only the subfolder is unpacked unless a link leads to it', async () => {
+  const { add, commit, at, read, userHome } = await setUp({
+    'repo/skills/[a]/SKILL.md': skill('a'),
+    'repo/skills/b/SKILL.md': skill('b'),
+    'repo/skills/c/SKILL.md': skill('c'),
+  });
+  symlinkSync('skills', at('repo/all'));
+  symlinkSync('skills/c', at('repo/one'));
+  commit();
+  writeFileSync(join(userHome, '.gitconfig'), `[trace2]\nnormalTarget = ${at('trace')}\n`);
+  const url = `file://${at('repo')}`;
+  expect((await add(url, '--path', 'skills/[a]')).stdout).toMatch(/^Installed a /);
+  expect(read('trace').match(/ start git --git-dir=repo .* (fetch|archive) .*/g)).toEqual([
+    expect.stringContaining(' fetch '),
+    expect.stringMatching(/ archive .* -- '?skills\/\[a\]\/'?$/),
+  ]);
+  expect((await add(url, '--path', 'all/b')).stdout).toMatch(/^Installed b /);
+  expect((await add(url, '--path', 'one')).stdout).toMatch(/^Installed c /);
+  expect((await add(url, '--path', 'none')).stderr).toContain('it has no folder none');
+});
+
 test('edits are never lost', async () => {
   const { add, run, at, read, installed } = await setUp({
     'a/SKILL.md': skill('a'),

@@ -15,12 +15,10 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { messageOf, type Scope } from 'tenon-agent/kernel';
 import type {} from 'tenon-agent/plugins/peers';
+import { type FetchedCommit, fetchCommit } from './repository.ts';
 import { ARCHIVE, type PackageSource, withoutLogin } from './source.ts';
 
 const MAX = { ms: 600_000, downloaded: 100 * 2 ** 20 };
-/** Git attributes that export each file as it was committed, with no filter and no conversion. */
-const AS_COMMITTED = '* -filter -text -eol -ident -working-tree-encoding -export-subst -export-ignore\n';
-const GIT_ENV = { GIT_ALLOW_PROTOCOL: 'https:http:ssh:git:file', GIT_TERMINAL_PROMPT: '0', GIT_LITERAL_PATHSPECS: '1' };
 
 /** `ref` is the commit or the version that it turned out to be, and `sha256` is an archive's. */
 export type FetchedFolder = { folder: string; ref?: string; sha256?: string };
@@ -28,7 +26,7 @@ export type FetchedFolder = { folder: string; ref?: string; sha256?: string };
 /** Fetches sources into a temporary folder, each once, with the user's own git and npm and their credentials. */
 export class Fetcher {
   readonly #scratch = realpathSync(mkdtempSync(join(tmpdir(), 'tenon-install-')));
-  readonly #trees = new Map<string, Promise<FetchedFolder>>();
+  readonly #fetched = new Map<string, Promise<FetchedFolder | FetchedCommit>>();
   readonly scope: Scope;
   readonly #signal?: AbortSignal;
 
@@ -46,28 +44,21 @@ export class Fetcher {
     rmSync(this.#scratch, { recursive: true, force: true });
   }
 
-  tree({ type, location, ref }: PackageSource): Promise<FetchedFolder> {
-    const key = JSON.stringify([type, location, ref]);
+  /** The source's top folder. Of a repository, only what is under the source's `path` is sure to be there. */
+  async tree({ type, location, ref, path }: PackageSource): Promise<FetchedFolder> {
+    const keyOf = (version: string | undefined): string => JSON.stringify([type, location, version]);
     const ways = {
       file: async () => (statSync(location).isDirectory() ? { folder: realpathSync(location) } : this.#open(location)),
-      git: () => this.#git(location, ref),
+      git: () => fetchCommit(this.scope, { url: location, ref, cwd: this.folder() }, this.#signal),
       npm: () => this.#npm(location, ref),
       download: () => this.#download(location),
     };
-    const tree = this.#trees.get(key) ?? ways[type]();
-    this.#trees.set(key, tree);
-    return tree;
-  }
-
-  async #runGit(cwd: string, words: string[]): Promise<string> {
-    const args = ['--git-dir=repo', '-c', 'core.hooksPath=none', ...words];
-    const { status, stdout, stderr, timedOut } = await this.scope
-      .get('processes')
-      .run(this.scope, { command: 'git', args, cwd, env: GIT_ENV, signal: this.#signal, timeoutMs: MAX.ms })
-      .catch((error) => Promise.reject(error.code === 'ENOENT' ? new Error('it needs git on the PATH') : error));
-    if (status === 0) return stdout.trim();
-    const said = withoutLogin(stderr).trim().split('\n').slice(0, 6).join('\n');
-    throw new Error(timedOut ? 'git took over 10 minutes' : `git failed: ${said}`);
+    const fetching = this.#fetched.get(keyOf(ref)) ?? ways[type]();
+    this.#fetched.set(keyOf(ref), fetching);
+    const fetched: FetchedFolder | FetchedCommit = await fetching;
+    // It is asked for again by the commit or the version that it turned out to be.
+    if (fetched.ref) this.#fetched.set(keyOf(fetched.ref), fetching);
+    return 'folder' in fetched ? fetched : { folder: await fetched.folderWith(path), ref: fetched.ref };
   }
 
   async #open(file: string): Promise<FetchedFolder> {
@@ -79,32 +70,6 @@ export class Fetcher {
     const [only, ...others] = readdirSync(folder, { withFileTypes: true });
     const sha256 = createHash('sha256').update(readFileSync(file)).digest('hex');
     return { folder: only?.isDirectory() && others.length === 0 ? join(folder, only.name) : folder, sha256 };
-  }
-
-  /** Nothing is checked out, so no hook, filter or submodule has a chance to run. */
-  async #git(url: string, ref = 'HEAD'): Promise<FetchedFolder> {
-    const cwd = this.folder();
-    const git = (...args: string[]): Promise<string> => this.#runGit(cwd, args);
-    const fetch = (...args: string[]): Promise<string> =>
-      git('fetch', '--quiet', '--no-tags', '--no-recurse-submodules', '--no-auto-gc', ...args);
-    await git('init', '--quiet', '--bare', '--template=');
-    mkdirSync(join(cwd, 'repo/info'));
-    writeFileSync(join(cwd, 'repo/info/attributes'), AS_COMMITTED);
-    const wanted = await fetch('--depth=1', '--', url, ref).then(
-      () => 'FETCH_HEAD',
-      async (error) => {
-        // A short commit id cannot be fetched, and some servers refuse fetches by commit id or shallow fetches.
-        if (/does not support shallow/.test(error.message) && !/^[\da-f]{7,64}$/.test(ref))
-          return fetch('--', url, ref).then(() => 'FETCH_HEAD');
-        if (!/^[\da-f]{7,64}$/.test(ref)) throw error;
-        return fetch('--', url, 'refs/heads/*:refs/all/heads/*', 'refs/tags/*:refs/all/tags/*').then(() => ref);
-      },
-    );
-    const commit = await git('rev-parse', '--verify', `${wanted}^{commit}`);
-    await git('archive', '--format=tar', '--output=tree.tar', commit);
-    const folder = join(cwd, 'tree', /(\w[\w.-]*?)(\/?\.git)?\/*$/.exec(url)?.[1] ?? 'package');
-    (await import('./untar.ts')).untar(join(cwd, 'tree.tar'), folder);
-    return { folder, ref: commit };
   }
 
   /** Runs an npm command that only asks the registry, and returns its output. */
@@ -133,9 +98,7 @@ export class Fetcher {
     mkdirSync(join(into, 'tree'));
     renameSync(folder, named);
     const manifest = new TextDecoder().decode(readFileSync(join(named, 'package.json')));
-    const found = { folder: named, ref: String(JSON.parse(manifest).version) };
-    this.#trees.set(JSON.stringify(['npm', name, found.ref]), Promise.resolve(found));
-    return found;
+    return { folder: named, ref: String(JSON.parse(manifest).version) };
   }
 
   async #download(url: string): Promise<FetchedFolder> {

@@ -67,9 +67,10 @@ async function read(
   const lacking = manifest && !files.some(({ path }) => path === kind.manifest) ? kind.manifest : undefined;
   if (lacking) files.push({ path: lacking, bytes: Buffer.from(JSON.stringify(manifest, null, 2)), executable: false });
   files.sort((a, b) => (a.path < b.path ? -1 : 1));
-  const copy = join(fetcher.folder(), basename(folder));
-  writeFolder(copy, files);
-  const about = await kind.inspect(scope, copy);
+  // What is inspected is what would be installed, so a folder that may differ from that is copied.
+  const inspected = unpublished || lacking ? join(fetcher.folder(), basename(folder)) : folder;
+  if (inspected !== folder) writeFolder(inspected, files);
+  const about = await kind.inspect(scope, inspected);
   const name = about.name.replace(/[^\p{L}\p{N}_.-]+/gu, '-').replace(/^[_.-]+/, '');
   if (!NAME.test(name)) throw new Error(`"${about.name}" cannot be the name of a folder`);
   const version = about.version ?? (pinned.type === 'npm' ? pinned.ref : undefined);
@@ -84,7 +85,8 @@ async function locate(
 ): Promise<{ all: PackageSource[]; manifest?: Json }> {
   const listed = given.entry ? await lookUp(given, inside((await fetcher.tree(given)).folder, given.path)) : undefined;
   const source = listed?.source ?? given;
-  const { folder, ref, sha256 } = await fetcher.tree(source);
+  // An entry may name folders outside its own.
+  const { folder, ref, sha256 } = await fetcher.tree(listed ? { ...source, path: undefined } : source);
   if (listed?.sha256 && listed.sha256.toLowerCase() !== sha256)
     throw new Error('its archive does not have the hash that the marketplace gives');
   const pinned = narrow(source, { ref });
