@@ -1,5 +1,5 @@
-import type { Message, Scope } from 'tenon-agent/kernel';
-import type { ProviderError, ProviderRequest, Reply } from 'tenon-agent/plugins/models';
+import type { Scope } from 'tenon-agent/kernel';
+import type { Message, ProviderError, ProviderRequest, Reply } from 'tenon-agent/plugins/models';
 import { errorFrom, withoutKey } from './errors.ts';
 import { fetchIn } from './fetch.ts';
 import { fitMessage, fitTools, jsonOf, restoreCall } from './fit.ts';
