@@ -102,7 +102,10 @@ export class Secrets {
    */
   search(scope: Scope, effects: readonly Effect[] = []): Promise<unknown> {
     if (effects.some(({ kind }) => kind === 'write')) this.#writers.add(scope);
-    this.#foundIn(scope).add(effects.filter(({ kind }) => kind === 'read').map(({ target }) => target));
+    const { includes } = scope.get('workspace');
+    this.#foundIn(scope).add(
+      effects.flatMap(({ kind, target }) => (kind === 'read' && includes(target) ? target : [])),
+    );
     return this.#search(scope, mayReadAnything(effects) ? Infinity : NEAR_FOLDERS);
   }
 
