@@ -57,7 +57,9 @@ const isRealPassword = (password: string): boolean =>
 export function keysIn(text: string): string[] {
   shapes ??= new RegExp(`(${TOKEN})|${sources([WEBHOOK, IN_URL, IN_SETTING])}`, 'g');
   const keys = new Set(privateKeyLines(text));
-  for (const { 1: token, 2: hook, 3: user, 4: password, 5: setting, index } of text.matchAll(shapes)) {
+  // `matchAll` would copy the expression, which takes longer than searching a short text.
+  for (let match = shapes.exec(text); match; match = shapes.exec(text)) {
+    const { 1: token, 2: hook, 3: user, 4: password, 5: setting, index } = match;
     if (token && !/(?<!\\)[a-z\d]$/i.test(text.slice(Math.max(0, index - 2), index))) keys.add(token);
     if (hook) keys.add(hook);
     if (user && looksRandom(user)) keys.add(user);
