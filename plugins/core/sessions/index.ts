@@ -10,6 +10,7 @@ import { belongsTo, checkId, labelsIn, type OfOwner, ownerIn, type SessionLabels
 import { record } from './record.ts';
 import { Session } from './session.ts';
 import { FORMAT_VERSION, type Lease, type ListedSession, type Store, type StoredSession } from './store.ts';
+import type { Summarizing } from './summaries.ts';
 import { titleAfter } from './title.ts';
 import { listFor, type WaitingList, waitingList } from './waiting.ts';
 
@@ -19,7 +20,7 @@ export type * from './registries.ts';
 export type { Lease, ListedSession, SessionFilter, SessionHeader, Store, StoredSession } from './store.ts';
 export type { Transcript, TranscriptMessage } from './transcript.ts';
 export type { WaitingMark } from './waiting.ts';
-export type { ChatMessage, OfOwner, OpenSessionOptions, Session, SessionLabels, WaitingList };
+export type { ChatMessage, OfOwner, OpenSessionOptions, Session, SessionLabels, Summarizing, WaitingList };
 
 /** A call that waits, with the session that it waits in. */
 export type WaitingCall = PendingCall & OfOwner & { sessionId: string; title: string };
@@ -46,11 +47,8 @@ export interface Sessions {
   delete(scope: Scope, id: string, options?: OfOwner): Promise<boolean>;
   /** Lists the workspace's sessions, including those kept `apart`, most recently written first. */
   all(scope: Scope): ReturnType<Store['list']>;
-  /**
-   * Reads the sessions that `all` lists, a few at a time. An unreadable log is skipped with a warning. With `having`, the
-   * entries that lack the field of that name may be left out, which is quicker.
-   */
-  each(scope: Scope, options?: { having?: string }): AsyncIterable<StoredSession>;
+  /** Reads the sessions that `all` lists, and keeps only a summary of each. An unreadable log is skipped with a warning. */
+  summaries<Summary>(scope: Scope, how: Summarizing<Summary>): Promise<Summary[]>;
   /** Stores a new session of the caller's workspace that holds these entries, and gives its id. */
   add(scope: Scope, entries: readonly Entry[], labels?: SessionLabels): Promise<string>;
   /** Reads the bytes of a session's `.jsonl` file. Throws, naming `path`, if they are not that. */
@@ -132,9 +130,7 @@ export default definePlugin({
         const lists = await Promise.all([root, apartFrom(root)].map((place) => store(caller).list(place)));
         return lists.flat().sort((a, b) => b.updated - a.updated);
       },
-      async *each(caller, { having } = {}) {
-        yield* (await import('./each.ts')).eachSession(store(caller), caller, having);
-      },
+      summaries: async (caller, how) => (await import('./summaries.ts')).summaries(store(caller), caller, how),
       async add(caller, given, labels = {}) {
         // A call that waits belongs to the original, or it could be approved and run in both.
         const { length } = given;

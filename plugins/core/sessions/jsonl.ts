@@ -13,7 +13,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, join, sep } from 'node:path';
-import { explainFullDisk, quickHash, safeName, storedNames } from 'tenon-agent/lib';
+import { explainFullDisk, fileStatus, quickHash, safeName, storedNames } from 'tenon-agent/lib';
 import type { Lock, State } from 'tenon-agent/plugins/state';
 import type { Entry } from './entries.ts';
 import { forgetTitles, headerIn, listedIn, NEWLINE, noteTitle, records } from './listing.ts';
@@ -133,6 +133,11 @@ export function jsonlStore({ home, tryLock }: State): Store {
 
   return {
     pathOf: (id) => locate(id),
+    stampOf(id, workspace) {
+      const status = fileStatus(join(base, folderName(workspace), `${safeName(id)}.jsonl`));
+      if (status?.kind !== 'file' || status.racy) return undefined;
+      return `${id} ${status.ino} ${status.size} ${status.mtimeMs} ${status.ctimeMs}`;
+    },
     async create(header) {
       const folder = folderName(header.workspace);
       const path = join(base, folder, `${safeName(header.id)}.jsonl`);

@@ -16,5 +16,6 @@ export function onDisk(state: State): Store {
     list: async (workspace, filter) => (await store()).list(workspace, filter),
     delete: async (id) => (await (await store()).delete?.(id)) ?? false,
     pathOf: (id) => jsonl?.jsonlStore(state).pathOf?.(id),
+    stampOf: (id, workspace) => jsonl?.jsonlStore(state).stampOf?.(id, workspace),
   };
 }

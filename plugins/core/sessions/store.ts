@@ -62,6 +62,8 @@ export interface Store {
   read(id: string, workspace?: string, having?: string): Promise<StoredSession | undefined>;
   /** Where a person can find a stored session. It is shown when the session is damaged. */
   pathOf?(id: string): string | undefined;
+  /** A text that no other session has, nor this one once it has changed. Undefined if that cannot be told cheaply. */
+  stampOf?(id: string, workspace: string): string | undefined;
   /** A workspace's sessions, or else all, last written first. It does not read them: there may be thousands. */
   list(workspace?: string, filter?: SessionFilter): Promise<ListedSession[]>;
   /** Erases all that the store holds of a session, and frees its id. False if there is none. Fails as `open` does if leased. */

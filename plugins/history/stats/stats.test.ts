@@ -1,5 +1,6 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { writeFiles } from 'tenon-agent/testing';
 import { expect, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
@@ -60,4 +61,43 @@ test.each([
   const { scope } = agent;
   expect((await scope.commands.get('stats').run({ all: true }, { scope })).total.calls).toBe(calls);
   expect(warnings.join().includes('s.jsonl is damaged')).toBe(calls === 0);
+});
+
+test('what was added up before is kept, but never outlasts a change or a deletion', async () => {
+  const reply = { text: 'a', usage: { inputTokens: 100 } };
+  const { agent, home } = await testAgent({ script: [reply, reply, reply], plugins: { stats: true } });
+  const { scope } = agent;
+  async function prompt(id) {
+    const session = await agent.session({ id, create: true });
+    await session.prompt('Hi').finally(() => session.close());
+  }
+  async function tokens() {
+    // A file that has only just changed is not cached.
+    await sleep(30);
+    return (await scope.commands.get('stats').run({ all: true }, { scope })).total.inputTokens;
+  }
+  const cacheFile = () =>
+    join(
+      home,
+      'cache',
+      readdirSync(join(home, 'cache')).find((name) => /^model-calls/.test(name)),
+    );
+  await prompt('kept');
+  await prompt('gone');
+  expect([await tokens(), await tokens()]).toEqual([200, 200]);
+  await prompt('kept');
+  expect(await tokens()).toBe(300);
+
+  const path = scope.get('sessions').store(scope).pathOf('gone');
+  const { atime, mtime } = statSync(path);
+  writeFileSync(path, readFileSync(path, 'utf8').replace('"inputTokens":100', '"inputTokens":900'));
+  utimesSync(path, atime, mtime);
+  expect(await tokens()).toBe(1100);
+
+  expect(readFileSync(cacheFile(), 'utf8')).toContain('gone');
+  await agent.sessions.delete('gone');
+  expect(readFileSync(cacheFile(), 'utf8')).not.toContain('gone');
+  expect(await tokens()).toBe(200);
+  writeFileSync(cacheFile(), 'nonsense');
+  expect(await tokens()).toBe(200);
 });

@@ -1,5 +1,5 @@
 import type { Usage } from 'tenon-agent/plugins/models';
-import type { Entry } from 'tenon-agent/plugins/sessions';
+import type { StoredSession } from 'tenon-agent/plugins/sessions';
 
 /** `cost` is in US dollars, for the calls whose price is known. The others are counted in `unpriced`. */
 export type StatsRow = Usage & { cost: number; calls: number; unpriced: number };
@@ -18,28 +18,38 @@ const NOTHING: StatsRow = {
   unpriced: 0,
 };
 
-function add(row: StatsRow, usage: Usage): void {
+/** One call to a model, as short as it can be cached. The id and time are its entry's, and the counts those of `COUNTS`. */
+export type ModelCall = [model: string, purpose: string, id: number, time: number, ...counts: (number | null)[]];
+
+/** Every branch counts, since a rewind refunds nothing. Only an unknown cost is null. */
+export const callsIn = ({ entries }: StoredSession): ModelCall[] =>
+  entries.flatMap((entry): ModelCall[] => {
+    if (entry.type !== 'assistant' && entry.type !== 'model') return [];
+    const { id, time, model, usage } = entry;
+    const purpose = entry.type === 'assistant' ? 'turn' : entry.purpose === 'turn' ? 'sub-agent' : entry.purpose;
+    return [[model, purpose, id, time, ...COUNTS.map((count) => (usage[count] === undefined ? 0 : usage[count]))]];
+  });
+
+function add(row: StatsRow, counts: (number | null)[]): void {
   row.calls++;
-  if (usage.cost === null) row.unpriced++;
-  for (const count of COUNTS) row[count] += usage[count] ?? 0;
+  if (counts.at(-1) === null) row.unpriced++;
+  for (const [at, count] of COUNTS.entries()) row[count] += counts[at] ?? 0;
 }
 
-/** Every branch counts, since a rewind refunds nothing. What a fork copied counts once. */
-export function tally(sessions: readonly (readonly Entry[])[]): Stats {
+/** What a fork copied counts once. */
+export function tally(sessions: readonly ModelCall[][]): Stats {
   const total = { ...NOTHING };
   const rows = new Map<string, Stats['rows'][number]>();
   const seen = new Set<string>();
-  for (const entry of sessions.flat()) {
-    if (entry.type !== 'assistant' && entry.type !== 'model') continue;
-    const { id, time, model, usage } = entry;
-    const identity = JSON.stringify([id, time, model, usage]);
+  for (const call of sessions.flat()) {
+    const identity = call.join();
     if (seen.has(identity)) continue;
     seen.add(identity);
-    const purpose = entry.type === 'assistant' ? 'turn' : entry.purpose === 'turn' ? 'sub-agent' : entry.purpose;
+    const [model, purpose, , , ...counts] = call;
     const row = rows.get(`${model} ${purpose}`) ?? { model, purpose, ...NOTHING };
     rows.set(`${model} ${purpose}`, row);
-    add(row, usage);
-    add(total, usage);
+    add(row, counts);
+    add(total, counts);
   }
   return { sessions: sessions.length, total, rows: [...rows.values()].sort((a, b) => b.cost - a.cost) };
 }

@@ -76,7 +76,9 @@ export type ReadOptions = { leftOut(why: string): void; growing?: boolean };
 /** What these files, folders and ids hold. With none, the workspace's sessions. */
 export async function sourcesIn(scope: Scope, paths: readonly string[], reading: ReadOptions): Promise<Sources> {
   const found = await Promise.all([...new Set(paths)].map((path) => sourcesAt(scope, path, reading)));
-  const sessions = found.flatMap((one) => one.sessions);
-  if (paths.length === 0) for await (const session of scope.get('sessions').each(scope)) sessions.push(leaned(session));
+  const sessions =
+    paths.length > 0
+      ? found.flatMap((one) => one.sessions)
+      : await scope.get('sessions').summaries(scope, { summarize: leaned });
   return { sessions, trials: withShortNames(found.flatMap((one) => one.trials)) };
 }

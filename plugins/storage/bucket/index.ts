@@ -2,7 +2,7 @@ import { definePlugin } from 'tenon-agent/kernel';
 import type { Store } from 'tenon-agent/plugins/sessions';
 import { options } from './options.ts';
 
-const lazily = (load: () => Promise<Store>): Required<Omit<Store, 'manyProjects' | 'pathOf'>> => ({
+const lazily = (load: () => Promise<Store>): Required<Omit<Store, 'manyProjects' | 'pathOf' | 'stampOf'>> => ({
   create: async (header) => (await load()).create(header),
   open: async (id) => (await load()).open(id),
   read: async (id) => (await load()).read(id),
