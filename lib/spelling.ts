@@ -11,7 +11,13 @@ const plain = (name: string): string =>
     .replace(/[‘’]/g, "'")
     .replace(/[“”]/g, '"');
 
-function namesIn(folder: string): string[] {
+/**
+ * The names in a folder, or none if it is missing or cannot be read.
+ *
+ * @example
+ * const programs = namesIn('/usr/local/bin');
+ */
+export function namesIn(folder: string): string[] {
   try {
     return readdirSync(folder);
   } catch {

@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, readFileSync, renameSync, statSync } from 'node:fs';
 import type { Scope } from 'tenon-agent/kernel';
-import { printable } from 'tenon-agent/lib';
+import { printable, tryJson } from 'tenon-agent/lib';
 import { showLine } from './show.ts';
 import type { DaemonLog, LogLine } from './types.ts';
 
@@ -27,15 +27,11 @@ export function logTo(path: string, scope: Scope): DaemonLog {
   };
 }
 
-function parsed(line: string): LogLine[] {
-  try {
-    return [JSON.parse(line)];
-  } catch {
-    return [];
-  }
-}
-
 export function lastLines(path: string, count: number): LogLine[] {
   const text = [`${path}.1`, path].map((file) => (existsSync(file) ? readFileSync(file, 'utf8') : '')).join('');
-  return text.trimEnd().split('\n').slice(-count).flatMap(parsed);
+  return text
+    .trimEnd()
+    .split('\n')
+    .slice(-count)
+    .flatMap((line) => (tryJson(line) as LogLine | undefined) ?? []);
 }

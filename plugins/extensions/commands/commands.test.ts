@@ -131,3 +131,14 @@ test("the user's commands and skills win over actions, save the essential ones a
   const kinds = Object.fromEntries((await slash.list(scope)).map(({ name, kind }) => [name, kind]));
   expect(kinds).toMatchObject({ Review: 'command', stats: 'skill', 'tenon:review': 'action', exit: 'action' });
 });
+
+test('a conversation goes on when the session that it has left fails to close', async () => {
+  const { agent, model, warnings } = await start('', { script: ['Hello'] });
+  const conversation = agent.scope.get('slash').conversation(agent.scope, { unsent() {} });
+  await conversation.open();
+  vi.spyOn(conversation.agent, 'close').mockRejectedValueOnce(new Error('The store is gone.'));
+  await conversation.open();
+  conversation.submit('Hi');
+  await conversation.queue.idle();
+  expect([model.requests.length, warnings]).toEqual([1, ['The store is gone.']]);
+});

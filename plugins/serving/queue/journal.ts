@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { asMap, eraseRecords, logsIn } from 'tenon-agent/lib';
+import { asMap, eraseRecords, logsIn, tryJson } from 'tenon-agent/lib';
 import type { Lock, State } from 'tenon-agent/plugins/state';
 import type { Submission } from './types.ts';
 
@@ -27,13 +27,8 @@ function apply(open: Map<string, OpenJob>, line: JournalLine): void {
 function linesOf(path: string): unknown[] {
   return readFileSync(path, 'utf8')
     .split('\n')
-    .flatMap((line) => {
-      try {
-        return [JSON.parse(line)];
-      } catch {
-        return [];
-      }
-    });
+    .map(tryJson)
+    .filter((record) => record !== undefined);
 }
 
 /** The jobs that this process has taken and not ended, in a file of its own: a header, then an event a line. */

@@ -1,16 +1,9 @@
-import { readdirSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { delimiter, isAbsolute } from 'node:path';
 import type { ToolContext } from 'tenon-agent/kernel';
+import { namesIn } from 'tenon-agent/lib';
 
 const MAX_SHOWN = 30;
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return []; // PATH often lists folders that are not there.
-  }
-}
 
 /** What the system's manual says of the programs that fit, where there is one. */
 async function summaries(words: string[], { scope, signal }: ToolContext): Promise<Map<string, string>> {
