@@ -1,20 +1,12 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { type Scope, UsageError } from 'tenon-agent/kernel';
-import { contains } from 'tenon-agent/lib';
+import { contains, namesIn } from 'tenon-agent/lib';
 import type { ResourceFile } from 'tenon-agent/plugins/resources';
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).sort();
-  } catch {
-    return []; // A path that was only mentioned need not be a folder at all.
-  }
-}
 
 /** AGENTS.md (else CLAUDE.md) and FOOTGUNS.md, in any letter case. */
 export function filesIn(folder: ResourceFile): ResourceFile[] {
-  const names = namesIn(folder.path);
+  const names = namesIn(folder.path).sort();
   const spelled = (wanted: string): string | undefined => names.find((name) => name.toLowerCase() === wanted);
   return [spelled('agents.md') ?? spelled('claude.md'), spelled('footguns.md')].flatMap((name) =>
     name ? [{ ...folder, path: join(folder.path, name) }] : [],
