@@ -10,7 +10,7 @@ const QUIET_MS = 20;
  * @example
  * whileWaiting(scope, (caller) => index.update(caller));
  */
-export function whileWaiting(scope: Scope, work: (caller: Scope, newPrompt: boolean) => Promise<unknown>): void {
+export function whileWaiting(scope: Scope, work: (caller: Scope) => Promise<unknown>): void {
   let timer: NodeJS.Timeout | undefined;
   const cancel = (): void => {
     clearTimeout(timer);
@@ -20,14 +20,11 @@ export function whileWaiting(scope: Scope, work: (caller: Scope, newPrompt: bool
     timer = setTimeout(then, QUIET_MS).unref();
   };
   scope.onDispose(cancel);
-  const prompted = new WeakSet<Scope>();
-  scope.on('context', (_, { input }, caller) => void (input && prompted.add(caller)));
   // The wait begins when the request leaves, since the time that it took to prepare is not the model's.
   scope.on('route', (_, { purpose }, caller) => {
     if (purpose !== 'turn') return;
-    const newPrompt = prompted.delete(caller);
     cancel();
-    afterQuiet(() => afterQuiet(() => void work(caller, newPrompt).catch(() => {})));
+    afterQuiet(() => afterQuiet(() => void work(caller).catch(() => {})));
   });
   scope.on('event', ({ type }) => {
     if (timer && (type === 'text_delta' || type === 'reply' || type === 'agent_end')) cancel();

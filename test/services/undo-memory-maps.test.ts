@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { testProject } from '../support/cli.ts';
 import { COMMIT_ALL, GIT_ENV, program, project } from '../support/undo.ts';
@@ -51,6 +52,26 @@ test.each([
   expect(small()).toBe('....');
 });
 
+test('among any other changes, each undo gives the file as it was before that prompt', async () => {
+  const call = fc.constantFrom(
+    program(poke('a')),
+    program(poke('b')),
+    program('printf .. >> data/small'),
+    program('cp data/small data/new; mv data/new data/small'),
+    { name: 'bash', input: { command: 'printf c. >> data/small' } },
+  );
+  const { turn, command, small } = await settled(`printf %030d 0 | tr 0 . > data/small; ${COMMIT_ALL}`);
+  const states = [];
+  for (const calls of fc.sample(fc.array(call, { maxLength: 3 }), {
+    seed: Number(process.env.SEED ?? 1),
+    numRuns: 6,
+  })) {
+    states.push(small());
+    await turn('work', ...calls.toSpliced(states.length % 3, 0, program(poke('p'))));
+  }
+  for (const state of states.reverse()) expect([(await command('undo')).kept, small()]).toEqual([[], state]);
+});
+
 test('undo finds it after a call that no run has ended', async () => {
   const { call, command, small } = await settled();
   await call('bash', program(poke('a')).input);
@@ -67,6 +88,7 @@ test("the user's own writes are kept, before a prompt and after it", async () =>
   await command('undo');
   expect(small()).toBe('u...');
   await turn('three', program('touch more'));
+  await sleep(20);
   sh(poke('v'));
   expect([(await command('undo')).restored, small()]).toEqual([[], 'uv..']);
 });

@@ -1,22 +1,18 @@
-import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Scope } from 'tenon-agent/kernel';
 import { type FileStatus, inSlices } from 'tenon-agent/lib';
 import type { Lock } from 'tenon-agent/plugins/state';
 import type { Follower, TreeView } from 'tenon-agent/plugins/tree';
+import { claimFolder } from './claim.ts';
 import { Coverage } from './coverage.ts';
-import { salvage } from './finish.ts';
 import { type Period, recordGap, unrecorded } from './gaps.ts';
 import { readTracked, type Tracked } from './git/tracked.ts';
 import { isUntouched, MISNAMED } from './items.ts';
 import { Mirror } from './mirror.ts';
-import { sweepMirrors } from './prune.ts';
-import { baseOf } from './records.ts';
 import type { Heading, Left } from './types.ts';
 import { Unswept } from './unswept.ts';
 
-/** Making a mirror clears away those that have not been used for this long. */
-const MIRROR_DAYS = 14;
 /** If taking in changes took longer than this, more may have come meanwhile. */
 const SLOW_REFRESH_MS = 20;
 
@@ -35,34 +31,13 @@ interface Claim {
 /** A command that goes on after its call has returned. */
 export type Job = { folder: string; heading(): Heading; ended?: boolean };
 
-/** Finishes what a mirror's last user left undone. False if that cannot be done now. */
-async function finishLeftWork(folder: string, user: string, scope: Scope): Promise<boolean> {
-  if (!(await salvage(readFileSync(user, 'utf8'), scope))) return false;
-  await new Unswept(folder).sweepForOwner(scope);
-  return true;
-}
-
-/** Takes the first of the workspace's mirrors that no other process has, and that no killed call still needs. */
-async function claimFolder(scope: Scope, root: string): Promise<{ folder: string; lock: Lock }> {
-  const name = `${basename(root).replace(/\W/g, '_').slice(0, 40)}-${statSync(root).ino}`;
-  for (let slot = 0; ; slot++) {
-    const folder = join(baseOf(scope), 'mirrors', `${name}-${slot}`);
-    const lock = scope.get('state').tryLock(join(folder, 'lock'));
-    if ('owner' in lock) continue;
-    const user = join(folder, 'user');
-    if (!existsSync(user)) await sweepMirrors(MIRROR_DAYS, scope).catch(() => {});
-    if (!existsSync(user) || (await finishLeftWork(folder, user, scope).catch(() => false))) return { folder, lock };
-    lock.release();
-  }
-}
-
 /** Keeps a mirror of one workspace up to date between commands, and still while one runs. */
 export class Baseline {
   readonly view: TreeView;
   readonly #scope: Scope;
   readonly #closing = new AbortController();
   #tracked: Promise<Tracked | undefined> | undefined;
-  #firstSync: Promise<void> | undefined;
+  #looking: Promise<void> | undefined;
   #claim: Claim | undefined;
   /** The record of the command that is running. */
   #pending: string | undefined;
@@ -76,11 +51,17 @@ export class Baseline {
     this.#scope = scope;
   }
 
-  /** Takes the first look at the workspace and at git's index. It writes nothing. */
+  /** What the user has written through a memory map until now must be in the mirror before the next command runs. */
+  lookAgain(): void {
+    this.view.suspectFiles(Date.now());
+    this.#looking = undefined;
+  }
+
+  /** Looks at the workspace and at git's index, if that is due. It writes nothing. */
   async look(): Promise<Tracked | undefined> {
     this.#tracked ??= readTracked(this.view.root, this.#scope, this.#closing.signal);
-    this.#firstSync ??= this.view.sync();
-    await this.#firstSync;
+    this.#looking ??= this.view.sync();
+    await this.#looking;
     return this.#tracked;
   }
 
@@ -204,7 +185,7 @@ export class Baseline {
     const unswept = this.#claim?.unswept;
     const last = unswept?.commands.at(-1);
     if (this.#pending || (!last && this.#jobs.size === 0)) return;
-    this.view.distrust(last?.ended);
+    this.view.suspectFiles(last?.ended ?? Date.now());
     await this.#takeIn([]);
     unswept?.clear();
   }

@@ -49,10 +49,10 @@ export default definePlugin({
       // A sweep that fails is made again before anything depends on it.
       loading?.then((loaded) => (type === 'agent_end' ? loaded.sweep() : loaded.beginRun(caller))).catch(() => {});
     });
-    whileWaiting(scope, async (caller, newPrompt) => {
+    whileWaiting(scope, async (caller) => {
       // A sub-agent's worktree gets no checkpoints.
       if (caller.find('session')?.top.ephemeral === false && !caller.find('delegation')?.place)
-        await (await recorder()).getReady(caller, newPrompt);
+        await (await recorder()).getReady(caller);
     });
     scope
       .registry('checks')

@@ -26,7 +26,7 @@ export async function sweepMirrors(days: number, scope: Scope): Promise<void> {
     try {
       const user = join(folder, 'user');
       if (existsSync(user) && existsSync(`${readFileSync(user, 'utf8')}.pending`)) continue;
-      if (new Unswept(folder).commands.some((command) => existsSync(command.folder))) continue;
+      if (new Unswept(folder).commands.some((one) => [one.folder, one.heading.root].every(existsSync))) continue;
       // The lock goes last, so that nobody takes up a mirror that is half gone.
       for (const path of pathsIn(folder))
         if (basename(path) !== 'lock') await rm(path, { recursive: true, force: true });

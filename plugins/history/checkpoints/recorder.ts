@@ -17,7 +17,7 @@ import type { Heading, Left, Reach } from './types.ts';
 import { Unswept } from './unswept.ts';
 
 /** How long a session that is closing waits for its sweep. A longer one is left to whoever next needs the result. */
-const CLOSING_MS = 100;
+const CLOSING_MS = 30;
 const MAX_NAMED = 5;
 
 function reachOf(effects: readonly Effect[], workspace: Workspace): Reach {
@@ -66,15 +66,13 @@ export class Recorder implements Checkpoints {
   }
 
   /** Uses the wait for the model to spare the next command a wait. Nothing is written until the agent has written. */
-  async getReady(scope: Scope, newPrompt: boolean): Promise<void> {
+  async getReady(scope: Scope): Promise<void> {
     const baseline = await this.#baselineOf(scope);
-    if (newPrompt) await baseline?.view.sync();
     await baseline?.[this.#hasWritten ? 'prepare' : 'look']();
   }
 
-  /** What the user wrote through a memory map since the last run must be in the mirror before a command runs. */
   beginRun(scope: Scope): void {
-    this.#baselines.get(scope.get('workspace').root)?.view.distrust();
+    this.#baselines.get(scope.get('workspace').root)?.lookAgain();
   }
 
   /** Completes the checkpoints of the commands that have ended. */

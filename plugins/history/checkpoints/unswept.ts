@@ -77,7 +77,7 @@ export class Unswept {
     const last = this.commands.at(-1);
     if (!last || !existsSync(last.heading.root)) return this.clear();
     const view = (await scope.load('tree')).view(last.heading.root);
-    view.distrust(last.ended);
+    view.suspectFiles(last.ended);
     await view.sync();
     const paths: string[] = [];
     await inSlices(view.folders(), ([folder, entries]) => {

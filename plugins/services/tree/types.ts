@@ -24,11 +24,13 @@ export interface TreeView {
    * at what the system reports and at the paths in `also`, or at everything where the system cannot be relied on.
    */
   sync(also?: Iterable<string>): Promise<void>;
+  /** Has the next `sync` look at everything. */
+  distrust(): void;
   /**
-   * Has the next `sync` look at everything, which also finds what the system does not report: a write through a memory map.
-   * Given a time, it does nothing if a `sync` that began later has done so.
+   * Says that files may have changed unreported up to a time, as they do through a memory map. The next `sync` then looks
+   * at every file, unless one has done so since.
    */
-  distrust(unlessScannedAfter?: number): void;
+  suspectFiles(until: number): void;
   statusOf(path: string): FileStatus | undefined;
   /** Folders come before what they hold. */
   entries(): Iterable<[path: string, status: FileStatus]>;

@@ -59,8 +59,9 @@ export class View implements TreeView {
   #reported = new Set<string>();
   #exclude: FileStatus | undefined;
   #trusted = false;
-  /** When it last began to look at everything. */
-  #scannedAt = 0;
+  /** When it last began to look at every file. */
+  #sweptAt = 0;
+  #suspectUntil = 0;
   #syncing: Promise<unknown> = Promise.resolve();
 
   constructor(root: string, home: string, listeners: Iterable<ChangeListener>) {
@@ -79,8 +80,12 @@ export class View implements TreeView {
     await this.#syncing;
   }
 
-  distrust(unlessScannedAfter = Number.POSITIVE_INFINITY): void {
-    if (this.#scannedAt <= unlessScannedAfter) this.#trusted = false;
+  distrust(): void {
+    this.#trusted = false;
+  }
+
+  suspectFiles(until: number): void {
+    this.#suspectUntil = Math.max(this.#suspectUntil, until);
   }
 
   statusOf(path: string): FileStatus | undefined {
@@ -155,7 +160,8 @@ export class View implements TreeView {
     const everything = !this.#trusted || !whole || !sameRoot || !isUnchanged(this.#exclude, exclude);
     this.#exclude = exclude;
     this.#trusted = true;
-    if (everything) this.#scannedAt = Date.now();
+    const sweeps = !everything && this.#suspectUntil > this.#sweptAt;
+    if (everything || sweeps) this.#sweptAt = Math.max(Date.now(), this.#suspectUntil);
 
     const stale = new Set(everything ? [this.root] : this.#unwatched);
     const paths = everything ? [] : new Set([...reported, ...also, ...this.#linked]);
@@ -163,7 +169,22 @@ export class View implements TreeView {
       for (const folder of this.#recheck(path, reported.has(path))) stale.add(folder);
     });
     if (stale.size > 0) await this.#scan(stale);
+    if (sweeps) await this.#sweep();
     this.#closing.signal.throwIfAborted();
+  }
+
+  /** Looks at each file in the folders that are watched. Their names are known, so no folder is read. */
+  async #sweep(): Promise<void> {
+    const queue = new StatusQueue<Lookup>(this.#closing.signal, (lookup, status) => {
+      // Any other change has been reported, and is for the next sync.
+      if (status?.kind === 'file') this.#set(lookup, status);
+    });
+    await inSlices(this.#folders.values(), (folder) =>
+      inSlices(folder.unwatch ? folder.entries : [], ([name, { kind }]) => {
+        if (kind === 'file') queue.add({ folder, name, path: folder.prefix + name });
+      }),
+    );
+    await queue.finish();
   }
 
   /** Looks at one path, and returns the folders that must be scanned because of it. */

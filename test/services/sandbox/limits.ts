@@ -149,6 +149,17 @@ export function testLimits() {
     expect([read('new/package.json'), warnings.length]).toEqual([files['old/package.json'], 1]);
   });
 
+  test('so is one that is written through a memory map', async () => {
+    const { program, read } = await defaultAgent({ files: { 'package.json': '{"scripts":{"prepaid":"a"}}' } });
+    const poke = 'import mmap; f = open("package.json", "r+b"); mmap.mmap(f.fileno(), 0)[18:20] = b"re"';
+    await program('sleep 0.04');
+    await program(`/usr/bin/python3 -c '${poke}'`);
+    expect(['package.json', 'package.json.set-aside'].map((name) => read(name).includes('prepare'))).toEqual([
+      false,
+      true,
+    ]);
+  });
+
   test('so is one that a background job makes, even as it is ended, but not one that the user approves', async () => {
     const { program, call, exists, scope, session, cwd } = await defaultAgent();
     const job =
