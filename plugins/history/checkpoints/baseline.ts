@@ -15,6 +15,7 @@ import { Unswept } from './unswept.ts';
 
 /** If taking in changes took longer than this, more may have come meanwhile. */
 const SLOW_REFRESH_MS = 20;
+const MANY_FILES = 100;
 
 /** A mirror that this process holds, and the changes that it has yet to take in. */
 interface Claim {
@@ -65,9 +66,10 @@ export class Baseline {
     return this.#tracked;
   }
 
-  /** Does ahead all that the first command would wait for, short of copying files. */
+  /** Does ahead what the next command would wait for. It copies files only after a command has changed many, as builds do. */
   async prepare(): Promise<void> {
     if (await this.look()) await this.#inTurn(() => this.#claimed());
+    if ((this.#claim?.behind.size ?? 0) > MANY_FILES) await this.#inTurn(() => this.#refresh([]));
   }
 
   /** What a command could destroy for good. */
@@ -146,6 +148,7 @@ export class Baseline {
 
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = this.#queue.then(work).catch(async (error) => {
+      if (this.#closing.signal.aborted) throw error;
       await this.#sweep().catch(() => {});
       // A copy that failed must not leave the disk full.
       if (!this.#pending) this.#release({ clear: true });
@@ -203,7 +206,7 @@ export class Baseline {
     // Folders come before what they hold.
     await inSlices([...behind].sort(), (path) => coverage.note(path, this.view.statusOf(path)));
     behind.clear();
-    await coverage.copy();
+    await coverage.copy(this.#closing.signal);
     await mirror.save();
     return claim;
   }

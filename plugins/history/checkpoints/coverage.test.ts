@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { createAgent } from 'tenon-agent';
 import { scriptedModel } from 'tenon-agent/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { bash, COMMIT_ALL, program, project, tree } from '../../../test/support/undo.ts';
 
 /** The files in Tenon's home folder that are not links to git's. */
@@ -223,6 +223,14 @@ test('a file tool replaces no file that undo could not bring back', async () => 
   expect((await call('write', { path: 'large', content: 'x' })).status).toBe('ok');
   await command('undo');
   expect(['large', 'huge'].map((name) => fs.statSync(join(cwd, name)).size / 2 ** 20)).toEqual([33, 129]);
+});
+
+test('what a build made is copied while the model thinks', async () => {
+  const { home, turn } = await project({ '.gitignore': 'dist' });
+  const afterCopy = async () => (await vi.waitUntil(() => keptText(home).includes('fresh output'), 10_000)) && 'Done';
+  const build = program('mkdir dist; cd dist; for n in $(seq 101); do echo fresh output > $n; done');
+  await turn('build', build, afterCopy);
+  expect(keptText(home)).toContain('fresh output');
 });
 
 test('a slow model that only answers leaves nothing on disk', async () => {

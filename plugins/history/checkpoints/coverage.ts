@@ -77,7 +77,7 @@ export class Coverage {
   }
 
   /** Copies the files that need it, the smallest first. */
-  async copy(): Promise<void> {
+  async copy(signal: AbortSignal): Promise<void> {
     const files = [...this.#toCopy].sort(([, a], [, b]) => a.size - b.size);
     this.#toCopy.clear();
     const { copied } = this.#mirror;
@@ -86,6 +86,7 @@ export class Coverage {
 
     await inSlices(files, ([path, status]) =>
       this.#ifReadable(path, () => {
+        signal.throwIfAborted();
         const marks = this.#marksOf(path);
         const ignored = marks.ignored ?? marks.output;
         const budget = marks.output ? 'output' : 'ignored';
