@@ -5,10 +5,10 @@ import { createAgent } from 'tenon-agent';
 import { harness } from 'tenon-agent/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { ROOT } from '../build/sources.ts';
-import { testAgent } from '../test/support/agent.ts';
+import { call, testAgent } from '../test/support/agent.ts';
 import { testFolders } from '../test/support/folders.ts';
 import { leftoversOf } from '../test/support/leftovers.ts';
-import { startModelServer } from '../test/support/model-server.ts';
+import { call as sending, startModelServer } from '../test/support/model-server.ts';
 import { catalog } from './catalog.generated.ts';
 
 /** These read the config, so no config can take them out. */
@@ -21,7 +21,6 @@ const LOCAL = NAMES.filter((name) => !(name in REMOTE));
 const optionsOf = (name) => (name === 'sandbox' ? { confine: false } : true);
 
 const echo = { name: 'echo', description: 'Echo', input: { type: 'object' }, effects: () => [], run: () => 'echoed' };
-const calling = (name, input = {}) => ({ calls: [{ name, input }] });
 const outcomes = (events) =>
   events.flatMap((one) => (one.type === 'tool_call_end' ? [[one.toolName, one.isError]] : []));
 
@@ -54,7 +53,7 @@ describe('alone, with only what it needs', () => {
 
   test.each(LOCAL)('%s works beside the loop, and leaves nothing running', async (name) => {
     const leftovers = await leftoversOf(async () => {
-      const script = [calling('echo'), 'Done'];
+      const script = [call('echo'), 'Done'];
       const made = await harness({
         approve: () => true,
         extends: false,
@@ -78,7 +77,7 @@ describe('alone, with only what it needs', () => {
 });
 
 test.each(NAMES)('without %s, the default preset still calls tools, or says what needs it', async (name) => {
-  const calls = [calling('write', { path: 'a.txt', content: 'one' }), calling('bash', { command: 'cat a.txt' })];
+  const calls = [call('write', { path: 'a.txt', content: 'one' }), call('bash', { command: 'cat a.txt' })];
   const script = [...calls, 'Done'];
   const made = await testAgent({ extends: 'code', plugins: { [name]: false }, script }).catch((error) => error);
   if (made instanceof Error) {
@@ -94,15 +93,14 @@ test.each(NAMES)('without %s, the default preset still calls tools, or says what
 });
 
 test('after real work, unloading every plugin leaves no timer, handle or process', async () => {
-  const call = (name, args) => ({ calls: [{ name, args }] });
   const steps = [
-    call('write', { path: 'a.txt', content: 'one' }),
-    call('grep', { pattern: 'one' }),
-    call('bash', { command: 'sleep 600 & echo left' }),
-    call('bash', { command: 'sleep 600', background: true, timeout: 600 }),
-    call('mcp__shop__echo', { count: 1 }),
-    call('run_code', { code: 'return tools.read({ path: "a.txt" })' }),
-    call('task', { tasks: [{ goal: 'Look' }] }),
+    sending('write', { path: 'a.txt', content: 'one' }),
+    sending('grep', { pattern: 'one' }),
+    sending('bash', { command: 'sleep 600 & echo left' }),
+    sending('bash', { command: 'sleep 600', background: true, timeout: 600 }),
+    sending('mcp__shop__echo', { count: 1 }),
+    sending('run_code', { code: 'return tools.read({ path: "a.txt" })' }),
+    sending('task', { tasks: [{ goal: 'Look' }] }),
   ];
   const server = await startModelServer((_, at) => steps[at] ?? 'Done');
   onTestFinished(server.close);

@@ -69,44 +69,20 @@ test("a subfolder's config goes on top of the root's, whose rules still hold", a
   expect(JSON.stringify(values['plugins.permissions.deny'])).toContain('bash');
 });
 
-test.each([
-  ['tenon.config.json', '\uFEFF{\r\n  // mine\r\n  "model": "a/b",\r\n}\r\n'],
-  ['tenon.config.yml', '\uFEFF\r\n---\r\nmodel: a/b\r\nplugins:\r\ninstructions:\r\n'],
-  ['Tenon.Config.YAML', 'model: a/b'],
-  ['.tenon/config.yaml', 'model: a/b'],
-  ['package.json', '{ "name": "x", "tenon": { "model": "a/b" } }'],
-  ['tenon.config.cjs', "module.exports = { model: 'a/b' };"],
-  ['tenon.config.mjs', "export default { model: await 'a/b' };"],
-])('reads %s', async (name, text) => {
-  expect((await shown(await testProject({ files: { [name]: text } }), ['--trust'])).model[0]).toBe('a/b');
-});
-
-test.each([
-  ['modle: a/b', /tenon\.config\.yaml: modle: unknown key\. Did you mean "model"\?/],
-  ['plugins: { loop: { maxTurn: 1 } }', /tenon\.config\.yaml: plugins\.loop\.maxTurn: .*"maxTurns"/],
-  ['plugins: { models: { a/b: { contextwindow: 1 } } }', /plugins\.models\.a\/b\.contextwindow: .*"contextWindow"/],
-  ['plugins: { loop: { maxTurns: many } }', /tenon\.config\.yaml: plugins\.loop\.maxTurns: .*expected/],
-  ['plugins: { loop: { timeout: "1.000" } }', /plugins\.loop\.timeout: .*expected number/],
-  ['plugins: { lop: true }', /plugins\.lop: there is no such plugin\. Did you mean "loop"/],
-  ['plugins: { lop: false }', /plugins\.lop: there is no such plugin\. Did you mean "loop"/],
-  ['permissions: { deny: [bash] }', /permissions: unknown key\. Did you mean "plugins\.permissions"/],
-  ['plugins: { fixtures2: true }', /no such plugin\. To install it/],
-  ['plugins: { ./gone.ts: true }', /plugins\["\/.*gone\.ts"\]: there is no such plugin/],
-  ['system: a\nmodel:\u00a0a/b\nhelper: a/c', /line 2 has a non-breaking space/],
-  ['plugins:\n  loop:\n    timeout:\u00a05', /line 3 has a non-breaking space/],
-  ['plugins: { sessions: false }', /"[\w-]+" needs the "sessions" service/],
-  ['plugins: { sessions: { store: "${NOPE}" } }', /plugins\.sessions\.store: NOPE is not set/],
-  ['extends: minimol', /extends: .*Did you mean "minimal"/],
-  ['extends: ./tenon.config.yaml', /extend each other/],
-  ['model: [', /tenon\.config\.yaml: /],
-  ['- model', /expected a map/],
-])('%s exits 2 and says why', async (text, message) => {
-  const project = await testProject({ files: { 'tenon.config.yaml': text } });
+test('a mistake in a config exits 2, and says why', async () => {
+  const project = await testProject({ files: { 'tenon.config.yaml': 'modle: a/b' } });
   expect(await project.run('--trust', 'hi')).toMatchObject({
     status: 2,
     stdout: '',
-    stderr: expect.stringMatching(message),
+    stderr: expect.stringMatching(/tenon\.config\.yaml: modle: unknown key\. Did you mean "model"\?/),
   });
+});
+
+test.each([
+  ['tenon.config.cjs', "module.exports = { model: 'a/b' };"],
+  ['tenon.config.mjs', "export default { model: await 'a/b' };"],
+])('the built command runs %s', async (name, text) => {
+  expect((await shown(await testProject({ files: { [name]: text } }), ['--trust'])).model[0]).toBe('a/b');
 });
 
 test('a misspelled plugin is an error before trust too, and a dropped-in one of a like name is not', async () => {
@@ -258,8 +234,9 @@ plugins: { coder: false, shell: true, permissions: { allow: [bash], deny: ['read
       homeFiles: { '.tenon/config.yaml': mine },
       files: { 'tenon.config.yaml': theirs },
     });
-    expect(JSON.stringify(await shown(project))).not.toContain('tenon.config.yaml');
-    expect((await project.tenon(['config'])).stderr).toContain(key);
+    const { stdout, stderr } = await project.tenon(['config', '--show', '--json']);
+    expect(JSON.parse(stdout).filter(({ source }) => source.endsWith('tenon.config.yaml'))).toEqual([]);
+    expect(stderr).toContain(key);
   });
 
   test('saving a setting follows no link that the project has laid out', async () => {

@@ -4,14 +4,14 @@ import { expect, test } from 'vitest';
 import { ROOT } from '../../build/sources.ts';
 import { testProject } from '../support/cli.ts';
 import { serve } from '../support/loopback.ts';
+import { call } from '../support/model-server.ts';
 import { expectGone, pidsIn } from '../support/pids.ts';
 
 const COMMAND = [process.execPath, join(ROOT, 'test/support/mcp-server.mjs'), 'well', '300'];
-const calling = (name: string, args = {}) => ({ calls: [{ name, args }] });
 
 test('a server is added, listed, called from a script and removed, and starts only for a call', async () => {
   const code = 'return await tools.mcp__shop__echo({ count: 6 * 7 })';
-  const { tenon, run, read, server } = await testProject({ script: ['a', 'b', calling('run_code', { code }), 'c'] });
+  const { tenon, run, read, server } = await testProject({ script: ['a', 'b', call('run_code', { code }), 'c'] });
   await run('-p', 'Update the invoice of this customer');
   expect(await tenon(['mcp', 'add', 'shop', '--env', `KEY=\${NONE:-x}`, '--', ...COMMAND, '--flag'])).toMatchObject({
     status: 0,
@@ -101,7 +101,7 @@ async function guardedServer(bound: boolean): Promise<string> {
 test.each([false, true])(
   'a call that needs a sign-in says how, and the token is kept private (DPoP: %s)',
   async (dpop) => {
-    const who = calling('mcp__s__who');
+    const who = call('mcp__s__who');
     const { tenon, start, run, server, home } = await testProject({ script: [who, 'a', who, 'b'] });
     const answer = () => run('-p', 'Who?', '--yes').then(() => server.requests.at(-1)?.json().messages.at(-1).content);
     await tenon(['mcp', 'add', 's', JSON.stringify({ url: await guardedServer(dpop), oauth: { dpop } })]);
@@ -118,7 +118,7 @@ test.each([false, true])(
 
 test('a warm start offers, sends and mends the stored tools, and keeps to the rules, without starting a server', async () => {
   const { tenon, run, read, server } = await testProject({
-    script: ['a', 'b', 'c', calling('functions.MCP__b__Echo', { count: '1' }), 'd'],
+    script: ['a', 'b', 'c', call('functions.MCP__b__Echo', { count: '1' }), 'd'],
   });
   for (const name of ['a', 'b']) await tenon(['mcp', 'add', name, '--', ...COMMAND]);
   await tenon(['mcp', 'list']);
@@ -142,7 +142,7 @@ test('a warm start offers, sends and mends the stored tools, and keeps to the ru
 });
 
 test("a workload's token goes only to the issuer that the entry names", async () => {
-  const who = (name: string) => calling(`mcp__${name}__who`);
+  const who = (name: string) => call(`mcp__${name}__who`);
   const script = [who('own'), 'a', who('other'), 'b'];
   const { tenon, run, server } = await testProject({ script, files: { jwt: 'a.b.c\n' } });
   const answer = () => run('-p', 'Who?', '--yes').then(() => server.requests.at(-1)?.json().messages.at(-1).content);

@@ -126,6 +126,8 @@ test("a skill's other files can be read, without its secrets", async () => {
   const { file, node, text } = await trimmed(project);
   expect(text.includes('yes-really')).toBe(false);
   expect((await node([file, 'go'])).stdout).toContain('The rest');
+  // The sandbox came with the preset.
+  expect(project.server.requests[0].json().messages[0].content).not.toMatch(/simulate|Commands are sandboxed/);
 });
 
 test('the persona travels along, with its model, skills and hooks', async () => {
@@ -198,16 +200,14 @@ test("refuses an untrusted project's plugins, and a file that is not its own", a
   expect(project.read('mine.js')).toBe('mine');
 });
 
-test.each([
-  ['', false],
-  ['sandbox: { confine: false }', true],
-])('a build knows a plugin that came with the preset from one that was named: {%s}', async (plugins, isNamed) => {
-  const files = { 'tenon.config.yaml': `extends: code\nmodel: openai/mock\nplugins: { run-code: false, ${plugins} }` };
+test('a build knows a plugin that was named from one that came with the preset', async () => {
+  const plugins = '{ run-code: false, sandbox: { confine: false } }';
+  const files = { 'tenon.config.yaml': `extends: code\nmodel: openai/mock\nplugins: ${plugins}` };
   const project = await testProject({ files, script: ['done'] });
   const { node, file } = await trimmed(project);
   expect((await node([file, '-p', 'go'])).stdout).toBe('done\n');
   const [{ content: system }] = project.server.requests[0].json().messages;
-  expect([system.includes('simulate'), system.includes('Commands are sandboxed')]).toEqual([isNamed, false]);
+  expect([system.includes('simulate'), system.includes('Commands are sandboxed')]).toEqual([true, false]);
 });
 
 test('agents, commands, scripts, instructions, hooks, rules and the code of a skill work as they did in the project', async () => {

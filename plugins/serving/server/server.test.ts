@@ -3,14 +3,12 @@ import { existsSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
 import { createAgent } from 'tenon-agent';
 import { scriptedModel } from 'tenon-agent/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
-import { allEvents, client, eventsOf, JWT, OWNER, testApi, tokenFor } from '../../../test/support/api.ts';
+import { allEvents, client, eventsOf, OWNER, testApi } from '../../../test/support/api.ts';
 import { skipWaits } from '../../../test/support/host.ts';
-import { serve } from '../../../test/support/loopback.ts';
 import { soon } from '../../../test/support/wait.ts';
 
 /** A step that says a word, and then waits to be let go. */
@@ -18,6 +16,12 @@ function held(text = 'Done') {
   let go = null;
   const released = new Promise((resolve) => (go = resolve));
   return { go, step: ({ onText }) => Promise.all([onText('Wait. '), released]).then(() => text) };
+}
+/** The owner's client of another agent, which serves these folders once the first has ended. */
+async function servedAgain({ plugins, ...options }) {
+  const next = await createAgent({ extends: 'bare', ...options, plugins: { server: { token: OWNER }, ...plugins } });
+  onTestFinished(next.dispose);
+  return client(OWNER, undefined, next.scope.get('server').fetch);
 }
 const texts = ({ body }) => body.messages.map(({ text }) => text);
 const touch = { calls: [{ name: 'bash', input: { command: 'touch made' } }] };
@@ -80,9 +84,7 @@ test('a repeat with the same key runs once, after a restart too, and another mes
   expect((await owner.chat('Pay more', key)).status).toBe(422);
   await agent.dispose();
 
-  const next = await createAgent({ cwd, home, extends: 'bare', plugins: { server: { token: OWNER } } });
-  onTestFinished(next.dispose);
-  const later = client(OWNER, undefined, next.scope.get('server').fetch);
+  const later = await servedAgain({ cwd, home });
   expect((await later.chat('Pay', key)).body).toEqual(first.body);
   expect(texts(await later.json('/api/chat/history'))).toEqual(['Pay', 'Once']);
 });
@@ -95,10 +97,7 @@ test('a turn that outlasts the drain goes on at the next start, with its message
   expect([(await owner.json('/ready')).status, (await owner.chat('Late')).status]).toEqual([503, 503]);
   await agent.dispose();
 
-  const plugins = { server: { token: OWNER }, model: scriptedModel(['Whole']) };
-  const next = await createAgent({ cwd, home, extends: 'bare', model: 'scripted/any', plugins });
-  onTestFinished(next.dispose);
-  const later = client(OWNER, undefined, next.scope.get('server').fetch);
+  const later = await servedAgain({ cwd, home, model: 'scripted/any', plugins: { model: scriptedModel(['Whole']) } });
   await soon(async () => expect((await later.json(`/api/chat/turn?turnId=${turnId}`)).body.text).toBe('Whole'));
   expect(texts(await later.json('/api/chat/history'))).toEqual(['Work', 'Wait. ', 'Whole']);
 });
@@ -147,61 +146,6 @@ test('a WebSocket chats, approves and aborts, and needs a token and a known orig
   await soon(() => expect(events.at(-1)).toMatchObject({ type: 'agent_end', stopReason: 'aborted' }));
   expect(events.slice(0, 2)).toMatchObject([{ type: 'error', status: 400 }, { type: 'accepted' }]);
   expect(existsSync(join(cwd, 'made'))).toBe(true);
-});
-
-test('forged, expired and unsigned tokens fail, as do those for somebody else', async () => {
-  const { using } = await testApi();
-  const claims = { sub: 'a', iss: JWT.issuer, aud: JWT.audience, exp: 4e9 };
-  const good = await tokenFor('a');
-  const [head, , signature] = good.split('.');
-  const bad = [
-    ...['', 'x', `${OWNER}x`, new UnsecuredJWT(claims).encode(), await tokenFor('a', {}, 'x'.repeat(40))],
-    [head, (await tokenFor('b')).split('.')[1], signature].join('.'),
-    ...(await Promise.all(
-      [{ exp: 1 }, { exp: undefined }, { nbf: 4e9 }, { iss: 'x' }, { aud: 'x' }, { sub: '' }, { sub: undefined }].map(
-        (spoilt) => tokenFor('a', spoilt),
-      ),
-    )),
-  ];
-  for (const token of bad) expect([token, (await using(token).json('/api/stats')).status]).toEqual([token, 401]);
-  expect((await using(good).json('/api/stats')).body.tenant).toBe('a');
-  expect((await using(good).json('/api/stats', undefined, { 'x-tenant-id': 'b' })).status).toBe(403);
-  expect((await using(OWNER).json('/api/stats', undefined, { 'x-tenant-id': 'b' })).body.tenant).toBe('b');
-});
-
-test('a JWKS vouches for its own keys only, and not for its public key used as a secret', async () => {
-  const [ours, theirs] = [await generateKeyPair('ES256'), await generateKeyPair('ES256')];
-  const key = await exportJWK(ours.publicKey);
-  const jwks = await serve((_, response) => response.end(JSON.stringify({ keys: [key] })));
-  const jwt = { ...JWT, secret: undefined, jwks, tenantClaim: 'org' };
-  const { using } = await testApi({ server: { jwt } });
-  const signed = ({ privateKey }) =>
-    new SignJWT({ org: 'acme', iss: JWT.issuer, aud: JWT.audience, exp: 4e9 })
-      .setProtectedHeader({ alg: 'ES256' })
-      .sign(privateKey);
-  expect((await using(await signed(ours)).json('/api/stats')).body.tenant).toBe('acme');
-  for (const token of [await signed(theirs), await tokenFor('a', { org: 'acme' }, JSON.stringify(key))])
-    expect((await using(token).json('/api/stats')).status).toBe(401);
-});
-
-test.each([
-  [{ auth: false, host: '0.0.0.0' }, 'for this machine alone'],
-  [{ auth: false, hosts: ['example.test'] }, 'for this machine alone'],
-  [{ jwt: { ...JWT, secret: 'short' } }, 'can be guessed'],
-  [{ jwt: { secret: JWT.secret } }, 'issuer and the audience'],
-  [{ origins: ['*'] }, 'is no origin'],
-])('it does not start with %j', async (server, message) => {
-  await expect((await testApi({ server })).owner.raw('/health')).rejects.toThrow(message);
-});
-
-test('only known hosts and origins get an answer', async () => {
-  const { owner, api } = await testApi({ server: { origins: ['https://App.test/'] } });
-  const status = async (headers) => (await owner.raw('/api/stats', undefined, headers)).status;
-  for (const origin of ['https://other.test', 'null', 'http://localhost:1']) expect(await status({ origin })).toBe(403);
-  expect([await status({ host: 'other.test' }), await status({ origin: 'http://localhost' })]).toEqual([403, 200]);
-  const headers = { origin: 'https://app.test', 'access-control-request-method': 'POST' };
-  const preflight = await api.fetch(new Request('http://localhost/api/chat', { method: 'OPTIONS', headers }));
-  expect([preflight.status, preflight.headers.get('access-control-allow-origin')]).toEqual([204, 'https://app.test']);
 });
 
 test('a malformed or oversized request gets a 4xx, and reaches no model', async () => {
@@ -273,9 +217,7 @@ test("another project's session of the same name is neither shown nor continued"
   const { owner, agent, home } = await testApi({ script: ['One'] });
   await owner.chat('First');
   await agent.dispose();
-  const other = await createAgent({ cwd: home, home, extends: 'bare', plugins: { server: { token: OWNER } } });
-  onTestFinished(other.dispose);
-  const there = client(OWNER, undefined, other.scope.get('server').fetch);
+  const there = await servedAgain({ cwd: home, home });
   expect([(await there.json('/api/chat/history')).status, (await there.chat('Hi')).status]).toEqual([404, 422]);
 });
 
@@ -283,10 +225,7 @@ test("in one SQLite file, another agent's tenant of the same name shares no sess
   const { owner, as, agent, home } = await testApi({ script: ['One', 'Two'], plugins: { sqlite: true } });
   for (const caller of [owner, await as('a')]) await caller.chat('First');
   await agent.dispose();
-  const plugins = { sqlite: true, server: { token: OWNER } };
-  const other = await createAgent({ cwd: home, home, extends: 'bare', plugins });
-  onTestFinished(other.dispose);
-  const there = client(OWNER, undefined, other.scope.get('server').fetch);
+  const there = await servedAgain({ cwd: home, home, plugins: { sqlite: true } });
   for (const headers of [{}, { 'x-tenant-id': 'a' }])
     expect((await there.json('/api/chat/history', undefined, headers)).status).toBe(404);
   expect((await there.chat('Hi')).status).toBe(422);

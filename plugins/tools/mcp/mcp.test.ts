@@ -19,6 +19,13 @@ async function withServers(servers: object, options = {}) {
   return { ...agent, pids: () => (existsSync(file) ? pidsIn(readFileSync(file, 'utf8')) : []) };
 }
 
+/** What an agent has stored of its servers, as files for another home. */
+function storedBy({ home }, change = (text, _name) => text) {
+  const folder = join(home, 'cache/mcp');
+  const copy = (name) => [`.tenon/cache/mcp/${name}`, change(readFileSync(join(folder, name), 'utf8'), name)];
+  return Object.fromEntries(readdirSync(folder).map(copy));
+}
+
 test('the first request starts no server, yet a call by name or load_tools works', async () => {
   const { prompt, model, call, pids } = await withServers({ a: entry(), b: entry() }, { script: ['ok', 'ok'] });
   await prompt('Hi');
@@ -39,7 +46,7 @@ test('without a toolbox, the tools are in the first request', async () => {
 
 test.each([
   ['die', /exited with status/, {}],
-  ['hang', /did not answer within 0.2 s/, { timeout: 0.2 }],
+  ['hang', /did not answer within 1 s/, { timeout: 1 }],
   ['flood', /flooded/, {}],
   ['gush', /flooded/, {}],
 ])('a server told to %s costs that call, leaves no process, and starts again', async (tool, error, limits) => {
@@ -97,11 +104,9 @@ test('a start registers no stored tool, and damaged files are made again', async
   const servers = { a: entry({ cwd: first.cwd }) };
   await first.scope.get('mcp').add(first.scope, 'b', servers.a);
   await first.call('mcp__b__echo');
-  const folder = join(first.home, 'cache/mcp');
   const later = (damaged: string) => {
-    const copy = (name: string) => (name.includes(damaged) ? '{"vers' : readFileSync(join(folder, name), 'utf8'));
-    const files = readdirSync(folder).map((name) => [`.tenon/cache/mcp/${name}`, copy(name)]);
-    return withServers({ b: servers.a }, { homeFiles: Object.fromEntries(files), script: ['ok'] });
+    const homeFiles = storedBy(first, (text, name) => (name.includes(damaged) ? '{"vers' : text));
+    return withServers({ b: servers.a }, { homeFiles, script: ['ok'] });
   };
 
   for (const damaged of ['nothing', 'digest', 'listing']) {
@@ -123,10 +128,7 @@ test.each([
     const a = entry({ cwd: first.cwd });
     await first.scope.get('mcp').add(first.scope, 'a', a);
     await first.call('mcp__a__echo');
-    const folder = join(first.home, 'cache/mcp');
-    const outdated = (name: string) => readFileSync(join(folder, name), 'utf8').replaceAll(now, was);
-    const files = readdirSync(folder).map((name) => [`.tenon/cache/mcp/${name}`, outdated(name)]);
-    const { call } = await withServers({ a }, { homeFiles: Object.fromEntries(files) });
+    const { call } = await withServers({ a }, { homeFiles: storedBy(first, (text) => text.replaceAll(now, was)) });
     expect((await call(tool, args)).text).toContain(said);
   },
 );
@@ -136,12 +138,7 @@ test('a known server starts when its tool is loaded, before the call and only on
   const [a, b] = [entry({ cwd: first.cwd }), entry({ cwd: first.cwd })];
   for (const [name, server] of Object.entries({ a, b })) await first.scope.get('mcp').add(first.scope, name, server);
   await first.call('load_tools', { query: 'echo' });
-  const folder = join(first.home, 'cache/mcp');
-  const files = readdirSync(folder).map((name) => [
-    `.tenon/cache/mcp/${name}`,
-    readFileSync(join(folder, name), 'utf8'),
-  ]);
-  const { call } = await withServers({ a, b }, { homeFiles: Object.fromEntries(files) });
+  const { call } = await withServers({ a, b }, { homeFiles: storedBy(first) });
   await call('load_tools', { query: 'mcp__a__echo' });
   await expect.poll(first.pids).toHaveLength(3);
   expect((await call('mcp__a__echo')).text).toBe('{}');

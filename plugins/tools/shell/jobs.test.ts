@@ -82,10 +82,11 @@ test.each([
 });
 
 test.each([
-  ['600 MB', 'yes 0123456789 | head -c 600000000; echo end'],
-  ['one 50 MB line', `yes 😀😀😀😀€ | tr -d '\\n' | head -c ${19 * 2_700_000}; echo end`],
-])('%s stays bounded and whole in its characters, and the omission is marked', async (_, line) => {
-  const { bash } = await setUp();
+  // Looking for secrets would take most of the time, and the other sizes cover that.
+  ['600 MB', 'yes 0123456789 | head -c 600000000; echo end', { permissions: false }],
+  ['one 50 MB line', `yes 😀😀😀😀€ | tr -d '\\n' | head -c ${19 * 2_700_000}; echo end`, {}],
+])('%s stays bounded and whole in its characters, and the omission is marked', async (_, line, plugins) => {
+  const { bash } = await setUp({ plugins: { shell: true, ...plugins } });
   const result = await bash(line);
   expect(Buffer.byteLength(result.text)).toBeLessThan(31_000);
   expect(result.text).toMatch(/^[^\ufffd]*The start and end of the output are in[^\ufffd]*end$/);
