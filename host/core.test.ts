@@ -10,8 +10,9 @@ import resources from 'tenon-agent/plugins/resources';
 import state from 'tenon-agent/plugins/state';
 import subagents from 'tenon-agent/plugins/subagents';
 import workspace from 'tenon-agent/plugins/workspace';
-import { scratch, scriptedModel } from 'tenon-agent/testing';
+import { scriptedModel } from 'tenon-agent/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { testFolders } from '../test/support/folders.ts';
 
 const CALL = { calls: [{ name: 'refund', input: { order: 7 } }] };
 const refundTool = (more = {}) => ({
@@ -30,8 +31,7 @@ async function start(script, { plugins = [], ...options } = {}) {
 }
 
 function folder(): string {
-  const { userHome, remove } = scratch();
-  onTestFinished(remove);
+  const { userHome } = testFolders();
   return userHome;
 }
 
@@ -120,8 +120,7 @@ test('a provider that was not passed in is named, with the next step', async () 
 });
 
 test('it delegates to a specialist, whose call can wait for approval', async () => {
-  const { userHome: home, remove } = scratch();
-  onTestFinished(remove);
+  const { userHome: home } = testFolders();
   const refund = refundTool({ needsApproval: true });
   const task = { name: 'task', input: { tasks: [{ agent: 'billing', goal: 'Refund order 7' }] } };
   const { session, model } = await start([{ calls: [task] }, CALL, 'It is refunded', 'Done'], {

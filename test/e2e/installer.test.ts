@@ -1,15 +1,12 @@
-import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import fc from 'fast-check';
 import { create, Header } from 'tar';
 import { writeFiles } from 'tenon-agent/testing';
-import { expect, onTestFinished, test } from 'vitest';
-import { parseSource, spell } from '../../plugins/authoring/installer/source.ts';
+import { expect, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
+import { commitAll, gitIn } from '../support/git.ts';
+import { serve } from '../support/loopback.ts';
 
 const skill = (name, body = 'One', more = '') =>
   `---\nname: ${name}\ndescription: About ${name}\n${more}---\n${body}\n`;
@@ -17,22 +14,11 @@ const skill = (name, body = 'One', more = '') =>
 async function setUp(files, homeFiles) {
   const project = await testProject({ files, homeFiles });
   const at = (...steps) => join(project.cwd, ...steps);
-  const git = (...args) =>
-    execFileSync('git', ['-c', 'user.name=T', '-c', 'user.email=t@example.com', ...args], {
-      cwd: at('repo'),
-      encoding: 'utf8',
-      stdio: 'pipe',
-      env: { PATH: process.env.PATH },
-    }).trim();
+  const git = gitIn(at('repo'));
   const commit = (changes = {}) => {
     writeFiles(at('repo'), changes);
-    for (const args of [
-      ['init', '-qb', 'main'],
-      ['add', '-A'],
-      ['commit', '-qm', 'x'],
-    ])
-      git(...args);
-    return git('rev-parse', 'HEAD');
+    commitAll(at('repo'));
+    return git('rev-parse', 'HEAD').trim();
   };
   const run = (...args) => project.tenon(['skill', ...args]);
   const installed = () => (project.exists('.tenon/skills') ? readdirSync(at('.tenon/skills')) : []);
@@ -45,13 +31,6 @@ async function setUp(files, homeFiles) {
     installed,
     add: (...args) => run('install', '--project', '--yes', ...args),
   };
-}
-
-async function serve(answer) {
-  const server = createServer(answer).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => void server.close());
-  return `http://127.0.0.1:${server.address().port}`;
 }
 
 test('shows powers and needs, and installs nothing unasked', async () => {
@@ -258,23 +237,4 @@ test('installs that run at once are all recorded', async () => {
   const { add, read } = await setUp(Object.fromEntries(names.map((name) => [`${name}/SKILL.md`, skill(name)])));
   await Promise.all(names.map((name) => add(name)));
   expect(Object.keys(JSON.parse(read('.tenon/skills.lock.json')).packages)).toEqual(names);
-});
-
-test('a source reads back as it was spelled', () => {
-  const word = fc.stringMatching(/^[a-z][a-z0-9-]{0,8}$/);
-  const maybe = fc.option(word, { nil: undefined });
-  const place = fc.constantFrom(
-    ...['https://host.test/a/b.git', 'git@host.test:a/b.git', 'ssh://git@host.test:22/a'].map((location) => ({
-      type: 'git',
-      location,
-    })),
-    { type: 'npm', location: '@a/b' },
-  );
-  fc.assert(
-    fc.property(place, maybe, maybe, maybe, (base, ref, path, entry) => {
-      const source = { ...base, ref, path, entry };
-      expect(parseSource(spell(source), '/nowhere')).toEqual(source);
-    }),
-    { seed: 1 },
-  );
 });

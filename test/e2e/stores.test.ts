@@ -1,6 +1,4 @@
-import { createAgent } from 'tenon-agent';
-import { expect, onTestFinished, test } from 'vitest';
-import { testApi } from '../support/api.ts';
+import { expect, test } from 'vitest';
 import { testProject } from '../support/cli.ts';
 import { checkTakeover } from '../support/takeover.ts';
 
@@ -31,17 +29,4 @@ test('copying adds what the target lacks, and never replaces what it has', async
     expect([status, stderr.includes('hunter2')]).toEqual([2, false]);
   }
   expect(exists('typo.db')).toBe(false);
-});
-
-test("a tenant's sessions are copied into that tenant's partition, and no other's", async () => {
-  const { agent, as, cwd, home } = await testApi({ plugins: { copy: true }, script: ['Yes', 'Yes'] });
-  for (const tenant of ['ada', 'bob']) await (await as(tenant)).chat(`from ${tenant}`);
-  const { scope } = agent;
-  const { signal } = new AbortController();
-  await scope.commands.get('session copy').run({ to: 'sqlite', tenant: 'ada' }, { scope, signal });
-  const next = await createAgent({ cwd, home, extends: 'bare', plugins: { sqlite: true } });
-  onTestFinished(next.dispose);
-  const store = next.scope.get('store');
-  const lists = await Promise.all([store, store.tenant('ada'), store.tenant('bob')].map((one) => one.list()));
-  expect(lists).toMatchObject([[], [{ id: 's', title: 'from ada' }], []]);
 });

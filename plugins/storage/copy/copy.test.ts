@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createAgent } from 'tenon-agent';
 import { expect, onTestFinished, test } from 'vitest';
-import { testAgent } from '../../../test/support/agent.ts';
+import { runCommand, testAgent } from '../../../test/support/agent.ts';
+import { testApi } from '../../../test/support/api.ts';
 
 test('a call that waits still does so in the target, and its mark is not counted as a session', async () => {
   const refund = { name: 'refund', description: '', input: { type: 'object' }, needsApproval: true, run: () => 'done' };
@@ -66,4 +67,15 @@ test('a copy keeps the dates, there and back', async () => {
   await agent.sessions.delete('a');
   await copy({ from: 'sqlite' });
   expect(await store.list()).toMatchObject([{ id: 'a', updated: 1_700_000_000_123 }]);
+});
+
+test("a tenant's sessions are copied into that tenant's partition, and no other's", async () => {
+  const { agent, as, cwd, home } = await testApi({ plugins: { copy: true }, script: ['Yes', 'Yes'] });
+  for (const tenant of ['ada', 'bob']) await (await as(tenant)).chat(`from ${tenant}`);
+  await runCommand(agent.scope, 'session copy', { to: 'sqlite', tenant: 'ada' });
+  const next = await createAgent({ cwd, home, extends: 'bare', plugins: { sqlite: true } });
+  onTestFinished(next.dispose);
+  const store = next.scope.get('store');
+  const lists = await Promise.all([store, store.tenant('ada'), store.tenant('bob')].map((one) => one.list()));
+  expect(lists).toMatchObject([[], [{ id: 's', title: 'from ada' }], []]);
 });
