@@ -90,3 +90,9 @@ test('a deep entry in a log is named', async () => {
   appendFileSync(path, `{"type":"mine","id":${id},"parent":${id - 1},"time":1,"data":${DEEP}}\n`);
   await expect(agent.session({ id: session.id })).rejects.toThrow(`entry ${id} is nested more than`);
 });
+
+test('a shell line of 100,000 chained commands is judged, as one that may run anything', async () => {
+  const { call } = await testAgent({ plugins: { shell: true, permissions: { deny: ['bash(rm *)'] } } });
+  const { status, text } = await call('bash', { command: `${'env '.repeat(100_000)}true` });
+  expect([status, text]).toEqual(['denied', expect.stringContaining('may turn out to be')]);
+});

@@ -68,6 +68,8 @@ export class Line {
   read: (code: string, state: ShellState) => void = withoutParser;
   readonly #text: string;
   readonly #effects = new Map<string, Effect>();
+  /** Each effect of `unknown` holds the whole line, and a long line may give the same one for each of its words. */
+  readonly #doubts = new Set<string>();
   readonly #briefs = new Map<string, string>();
 
   constructor(scope: Scope, text: string) {
@@ -108,7 +110,10 @@ export class Line {
 
   /** For a part of the line that is no command, and whose outcome cannot be known. It is named by the line as written. */
   unknown(state: ShellState, more: Partial<Effect> = {}): void {
-    if (!state.inFile) this.exec(this.#text, state, { unresolved: 'arguments', ...more });
+    const doubt = JSON.stringify([state.scripted, more]);
+    if (state.inFile || this.#doubts.has(doubt)) return;
+    this.#doubts.add(doubt);
+    this.exec(this.#text, state, { unresolved: 'arguments', ...more });
   }
 
   /** Where a word may lead. `..` is left in, since after a link it does not mean what it seems to. */
