@@ -25,8 +25,8 @@ export interface Intake {
 declare module 'tenon-agent/kernel' {
   interface Services {
     intake: Intake;
-    /** Reads the text of a PDF, with each page under its number. */
-    pdf: { read(bytes: Buffer, signal: AbortSignal): Promise<{ text: string; pages: number }> };
+    /** Reads a PDF as far as it is wanted. Each page's text starts with its number, and `pages` is how many there are. */
+    pdf: { pages(bytes: Buffer, signal: AbortSignal): AsyncIterable<{ text: string; pages: number }> };
   }
 }
 

@@ -3,6 +3,7 @@ import { isPdf } from 'tenon-agent/lib';
 
 /** The strictest host takes no more pages than this as a file. */
 const MAX_PAGES = 100;
+const MAX_TEXT_PAGES = 2000;
 
 /**
  * A PDF with its text, which guardrails check and which a model that takes no PDFs gets instead. It throws for one that
@@ -13,9 +14,17 @@ export async function pdfOf(scope: Scope, bytes: Buffer, name: string, signal: A
   const file: FilePart = { type: 'file', mediaType: 'application/pdf', name, data: bytes.toString('base64') };
   const reader = await scope.tryLoad('pdf');
   if (!reader) return file;
-  const { pages, text: inside } = await reader.read(bytes, signal).catch((error) => {
+  const texts: string[] = [];
+  try {
+    for await (const { text, pages } of reader.pages(bytes, signal)) {
+      if (pages > MAX_TEXT_PAGES)
+        throw new Error(`it has over ${MAX_TEXT_PAGES} pages; attach a part, or name the file for the agent to read`);
+      texts.push(text);
+    }
+  } catch (error) {
     throw new Error(`the PDF cannot be read: ${messageOf(error)}`);
-  });
+  }
+  const [pages, inside] = [texts.length, texts.join('\n')];
   const text = `<file path=${JSON.stringify(name)}>\n${inside.toWellFormed()}\n</file>`;
   if (pages <= MAX_PAGES) return { ...file, pages, text };
   scope.warn(`${name} has over ${MAX_PAGES} pages, so only its text is sent.`);

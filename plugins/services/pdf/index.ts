@@ -1,6 +1,6 @@
 import { definePlugin } from 'tenon-agent/kernel';
 import type {} from 'tenon-agent/plugins/intake';
-import { readPdf } from './pages.ts';
+import type { PdfReader } from './reader.ts';
 
 /** Reads the text of PDFs, for attachments, `read` and `web_fetch`. */
 export default definePlugin({
@@ -8,6 +8,13 @@ export default definePlugin({
   tenants: true,
   provides: ['pdf'],
   setup(scope) {
-    scope.provide('pdf', { read: readPdf });
+    let reader: Promise<PdfReader> | undefined;
+    scope.onDispose(async () => (await reader)?.stopThread());
+    scope.provide('pdf', {
+      async *pages(bytes, signal) {
+        reader ??= import('./reader.ts').then(({ PdfReader }) => new PdfReader());
+        yield* (await reader).pages(bytes, signal);
+      },
+    });
   },
 });

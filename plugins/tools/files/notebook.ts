@@ -5,7 +5,8 @@ import type { Edit } from './edit/edit.ts';
 
 /** A deeper file is shown as the text that it is. */
 const MAX_NESTING = 1000;
-const INLINE_DATA = /(data:[\w/+.-]+;base64,)[\w+/=]{100,}/g;
+/** With `{100,}`, a picture of some megabytes would overflow the stack. */
+const INLINE_DATA = /(data:[\w/+.-]+;base64,)[\w+/=]{100}[\w+/=]*/g;
 
 export const isNotebook = (path: string): boolean => /\.ipynb$/i.test(path);
 

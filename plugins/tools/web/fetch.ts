@@ -32,13 +32,24 @@ function decoded(bytes: Buffer, type: string, isHtml: boolean): string {
   return new TextDecoder(/charset=["']?([\w-]+)/i.exec(declared)?.[1]).decode(bytes);
 }
 
-async function pdfText(url: string, { bytes, cut }: Download, { scope, signal }: ToolContext): Promise<string> {
+/** The text of a PDF, as far as the page that passes `end`. */
+async function pdfText(
+  url: string,
+  { bytes, cut }: Download,
+  end: number,
+  { scope, signal }: ToolContext,
+): Promise<string> {
   try {
     if (cut)
       throw new Error(`it is over ${MAX.pdfBytes / 2 ** 20} MiB. Download it with a command, and read the file.`);
     const reader = await scope.tryLoad('pdf');
     if (!reader) throw new Error('this agent lacks the pdf plugin. Download it with a command instead.');
-    return (await reader.read(bytes, signal)).text;
+    let text = '';
+    for await (const page of reader.pages(bytes, signal)) {
+      text += text ? `\n${page.text}` : page.text;
+      if (text.length > end) break;
+    }
+    return text;
   } catch (error) {
     throw new Error(`Cannot read the PDF at ${url}: ${messageOf(error)}`, { cause: error });
   }
@@ -59,10 +70,11 @@ async function present(response: HttpResponse, offset: number, context: ToolCont
   const { bytes, cut } = download;
   const intake = context.scope.find('intake');
   if (ok && intake?.isImage(bytes)) return { content: await intake.image(bytes) };
-  const text = await (isPdf(bytes) ? pdfText(url, download, context) : pageText(response, bytes));
   const end = offset + (ok ? MAX.characters : 1000);
+  const text = await (isPdf(bytes) ? pdfText(url, download, end, context) : pageText(response, bytes));
+  const more = isPdf(bytes) ? 'There is more' : `${text.length - end} more characters`;
   const last = cut ? '[Only the first 5 MiB were read.]' : '';
-  const note = ok && text.length > end ? `[${text.length - end} more characters: offset ${end}]` : last;
+  const note = ok && text.length > end ? `[${more}: offset ${end}]` : last;
   const page = text.slice(offset, end) || `[No text here. The page has ${text.length} characters.]`;
   return { content: [ok ? url : `${url} answered ${status}.`, page, note].filter(Boolean).join('\n\n'), isError: !ok };
 }

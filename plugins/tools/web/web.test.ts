@@ -94,3 +94,13 @@ test.each([
   const { origin } = await serving(type, body());
   expect((await (await withWeb())(origin)).text).toMatch(expected);
 });
+
+test('a long PDF is given part by part', async () => {
+  const { origin } = await serving(
+    'application/pdf',
+    pdfOf(Array(200).fill(Array(8).fill('Some words of a long manual'))),
+  );
+  const get = await withWeb();
+  expect((await get(origin)).text).toMatch(/\[There is more: offset 30000\]$/);
+  expect((await get(origin, { offset: 30_000 })).text).toMatch(/\[page 200 of 200\][^[]*$/);
+});

@@ -45,6 +45,11 @@ const notebook = {
   nbformat: 4,
 };
 
+test('a picture of many megabytes inside a cell is left out too', async () => {
+  const cells = [{ cell_type: 'markdown', source: `![](data:image/png;base64,${'A'.repeat(2 ** 24)})` }];
+  expect(await (await withFiles({ 'a.ipynb': { cells } })).read('a.ipynb')).toMatch(/base64,\[left out\]\)$/);
+});
+
 test('a notebook gives its cells without base64, and a broken one its text', async () => {
   const { read } = await withFiles({ 'a.ipynb': notebook, 'b.ipynb': '<<<<<<< HEAD' });
   expect((await read('a.ipynb')).split('\n')).toEqual([

@@ -15,6 +15,7 @@ const CHUNK_BYTES = 2 ** 20;
 const SNIFFED_BYTES = 16;
 /** A larger file is not read to its end just to count its lines. */
 const COUNTED_BYTES = 8 * 2 ** 20;
+const COUNTED_PAGES = 50;
 /** The most that is loaded whole, as an image, a PDF or a notebook must be. */
 const WHOLE_BYTES = 128 * 2 ** 20;
 /** Leaves room below the limit on results for the note that says how to go on. */
@@ -83,6 +84,22 @@ function pageOf(text: string, { size }: OpenFile, range: PageRange): string {
   return framed(page.lines, range, page.total, 'lines', sizeNote(size, range));
 }
 
+async function readPdf(
+  pdf: AsyncIterable<{ text: string; pages: number }>,
+  { size }: OpenFile,
+  range: PageRange,
+): Promise<string> {
+  const page = new Page(range.first, range.limit, range.characters);
+  const note = sizeNote(size, range);
+  let read = 0;
+  for await (const { text, pages } of pdf) {
+    page.add(Buffer.from(`${text}\n`));
+    if (++read < pages && page.full && pages > COUNTED_PAGES)
+      return framed(page.lines, range, undefined, 'lines', note);
+  }
+  return framed(page.lines, range, page.total, 'lines', note);
+}
+
 async function readFile(
   file: OpenFile,
   range: PageRange,
@@ -95,7 +112,7 @@ async function readFile(
     return readFileSync(file.fd);
   };
   if (intake.isImage(start)) return intake.image(whole());
-  if (isPdf(start)) return pageOf((await (await scope.load('pdf')).read(whole(), signal)).text, file, range);
+  if (isPdf(start)) return readPdf((await scope.load('pdf')).pages(whole(), signal), file, range);
   const cells = isNotebook(file.path) ? parseNotebook(whole()) : undefined;
   return cells?.length ? pageOf(notebookText(cells), file, range) : readText(file, start, range, signal);
 }
