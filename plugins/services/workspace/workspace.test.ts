@@ -166,6 +166,45 @@ describe('writes', () => {
     expect(fs.readdirSync(join(home, 'recovery'))).toEqual([]);
   });
 
+  /** Linux's form of an ACL: the owner and user 4321 may read and write, and the owning group may not. */
+  const ACL = Buffer.from(
+    [
+      '02000000',
+      '01000600ffffffff',
+      '02000600e1100000',
+      '04000000ffffffff',
+      '10000600ffffffff',
+      '20000000ffffffff',
+    ].join(''),
+    'hex',
+  );
+
+  test.runIf(process.platform === 'linux')('keep an ACL and extended attributes, and add none', async ({ skip }) => {
+    const { getAttributeSync, listAttributesSync, setAttributeSync } = await import('@napi-rs/xattr');
+    const files = { tagged: 'old', closed: 'old', 'open/older': 'old', plain: 'old' };
+    const { cwd, scope } = await testAgent({ files });
+    const at = (name) => join(cwd, name);
+    try {
+      setAttributeSync(at('tagged'), 'user.origin', Buffer.from([0xff, 0]));
+      setAttributeSync(at('closed'), 'system.posix_acl_access', ACL);
+      setAttributeSync(at('open'), 'system.posix_acl_default', ACL);
+    } catch {
+      skip('The temporary folder has no extended attributes.');
+    }
+    const reader = fs.openSync(at('plain'));
+    for (const name of Object.keys(files)) {
+      await scope.get('workspace').write(name, 'new');
+      expect(fs.readFileSync(at(name), 'utf8')).toBe('new');
+    }
+    expect([...getAttributeSync(at('tagged'), 'user.origin')]).toEqual([0xff, 0]);
+    expect(getAttributeSync(at('closed'), 'system.posix_acl_access')).toEqual(ACL);
+    expect(listAttributesSync(at('open/older'))).not.toContain('system.posix_acl_access');
+    expect(fs.readdirSync(cwd).sort()).toEqual(['closed', 'open', 'plain', 'tagged']);
+    // A file that has none is still replaced as a whole.
+    expect(fs.readFileSync(reader, 'utf8')).toBe('old');
+    fs.closeSync(reader);
+  });
+
   test('refuse a read-only file and a folder by name', async () => {
     const { cwd, scope } = await testAgent({ files: { 'dir/locked': 'old' } });
     fs.chmodSync(join(cwd, 'dir/locked'), 0o444);

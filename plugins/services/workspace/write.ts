@@ -17,6 +17,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { messageOf } from 'tenon-agent/kernel';
+import { haveSameAttributes } from './attributes.ts';
 
 type Bytes = Uint8Array | string;
 
@@ -34,15 +35,24 @@ function isWritable(path: string, { mode }: Stats): boolean {
   }
 }
 
-/** Readers see the old bytes or the new, never a mix. */
-function replace(path: string, bytes: Bytes, before: Stats | undefined): void {
+/**
+ * Puts a new file in the old one's place, so that readers see the old bytes or the new, never a mix. Returns false, and
+ * changes nothing, if the new one would lack the old one's ACL or extended attributes, or have others.
+ */
+function replace(path: string, bytes: Bytes, before: Stats | undefined): boolean {
   const temporary = join(dirname(path), `.tenon-${unique()}.tmp`);
   const fd = openSync(temporary, 'wx', before ? 0o600 : 0o666);
+  let isReplaced = false;
   try {
     try {
-      writeFileSync(fd, bytes);
       if (before) {
         fchownSync(fd, before.uid, before.gid);
+        fchmodSync(fd, before.mode);
+        if (!haveSameAttributes(path, temporary)) return false;
+      }
+      writeFileSync(fd, bytes);
+      if (before) {
+        // A write clears the set-user and set-group bits.
         fchmodSync(fd, before.mode);
         fdatasyncSync(fd);
       }
@@ -53,9 +63,10 @@ function replace(path: string, bytes: Bytes, before: Stats | undefined): void {
     if (now?.ino !== before?.ino || now?.mtimeMs !== before?.mtimeMs)
       throw new Error('another program changed it just now; read it again');
     renameSync(temporary, path);
-  } catch (error) {
-    rmSync(temporary, { force: true });
-    throw error;
+    isReplaced = true;
+    return true;
+  } finally {
+    if (!isReplaced) rmSync(temporary, { force: true });
   }
 }
 
@@ -95,10 +106,10 @@ export function writeFile(path: string, bytes: Bytes, recovery: string): void {
   else if (!isWritable(path, before)) throw new Error('it is read-only; if it is meant to change, make it writable');
 
   try {
-    if (before && before.nlink > 1) writeInPlace(path, bytes, recovery);
-    else replace(path, bytes, before);
+    const hasOtherNames = before !== undefined && before.nlink > 1;
+    if (!hasOtherNames && replace(path, bytes, before)) return;
   } catch (error) {
-    if (before?.nlink !== 1 || !IRREPLACEABLE.has((error as NodeJS.ErrnoException).code ?? '')) throw error;
-    writeInPlace(path, bytes, recovery);
+    if (!before || !IRREPLACEABLE.has((error as NodeJS.ErrnoException).code ?? '')) throw error;
   }
+  writeInPlace(path, bytes, recovery);
 }
