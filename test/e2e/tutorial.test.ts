@@ -54,6 +54,7 @@ test("the README's four uses work as they stand, with no API key", async () => {
   await follow(blocksOf('README.md').filter(({ text }) => !text.includes('npm ')));
   expect(await type('ls')).toMatch(/agent\.mjs.*notes\.skill/s);
   expect(await type('node agent.mjs --version')).toMatch(/^\d+\.\d+\.\d+/);
+  expect(await type('tenon trim --yes --out agent.mjs')).toContain('It has no model.');
 
   const advice = await type('node agent.mjs hello || true');
   expect(advice).toMatch(/No model is configured.*providers in this build are: openai\./s);

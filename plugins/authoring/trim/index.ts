@@ -15,6 +15,7 @@ export type Trimmed = Record<Part, string[]> & {
   bytes: number;
   plugins: string[];
   persona?: string;
+  hasModel: boolean;
   needs: string[];
   command?: string;
 };
@@ -48,13 +49,16 @@ export default definePlugin({
       input,
       standalone: true,
       run: async (request, { scope, signal }) => (await import('./trim.ts')).trim(scope, request, signal),
-      show: ({ name, bytes, plugins, persona, needs, command, ...parts }: Trimmed) =>
+      show: ({ name, bytes, plugins, persona, hasModel, needs, command, ...parts }: Trimmed) =>
         [
           `Wrote ${name} (${Math.ceil(bytes / 1000)} KB${command ? ' of code' : ''}).`,
           ...listed('Plugins', plugins),
           ...PARTS.flatMap((part) => listed(labelOf(part), parts[part])),
           ...listed('Persona', persona ? [persona] : []),
           ...listed('Not in the file, and looked for beside it when first used', needs),
+          ...(hasModel
+            ? []
+            : ['It has no model. Name one with -m when you run it, or run tenon setup and trim again.']),
           ...(command ? [`Its command is ${command}. To share it, run npm publish or npm pack in that folder.`] : []),
         ].join('\n'),
     });

@@ -51,6 +51,7 @@ export async function trim(scope: Scope, request: TrimRequest, signal: AbortSign
   const plugins = contents.plugins.map(({ plugin }) => plugin.name).sort();
   if (asPackage) await writePackage(scope, asPackage, plugins, needs);
   const persona = contents.personas.map(({ name }) => name).join(', ') || undefined;
+  const hasModel = [contents, ...contents.personas].some(({ keys }) => keys.model);
   const bytes = Buffer.byteLength(code);
-  return { name: out, bytes, plugins, ...assets.names, persona, needs, command: asPackage?.bin };
+  return { name: out, bytes, plugins, ...assets.names, persona, hasModel, needs, command: asPackage?.bin };
 }

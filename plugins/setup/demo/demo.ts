@@ -66,7 +66,7 @@ export async function demo(caller: Scope, signal: AbortSignal): Promise<number> 
   scope.registry('providers').add(scripted);
 
   process.stderr.write(
-    `The model in this demo is scripted. The loop and the tools are real, and work in ${folder}.\n\n`,
+    `The model in this demo is scripted. The loop and the tools are real, and work in ${folder}, which is removed afterwards.\n\n`,
   );
   const input = { prompt: ['fix the failing test'], session: false };
   return Number((await scope.commands.get('run')?.run(input, { scope, signal })) ?? 1);
