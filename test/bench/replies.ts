@@ -60,7 +60,7 @@ export function atOnce(events: string[]): Reply {
 }
 
 /** Each event is written when it is due. `onEnd` is called as the last one goes, which is when the model's time ends. */
-export function paced(events: string[], { firstMs, everyMs }: Pace, onEnd?: () => void): Reply {
+export function paced(events: (string | Uint8Array)[], { firstMs, everyMs }: Pace, onEnd?: () => void): Reply {
   return async (response: ServerResponse) => {
     const began = performance.now();
     response.setHeader('content-type', 'text/event-stream');
