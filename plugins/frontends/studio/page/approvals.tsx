@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { GoalTask } from 'tenon-agent/plugins/goals';
+import type { SavedSession } from 'tenon-agent/plugins/history';
 import type { InstanceQuestion } from 'tenon-agent/plugins/instances';
 import type { PendingCall } from 'tenon-agent/plugins/sessions';
 import { date } from '#widgets/format.ts';
@@ -12,6 +13,7 @@ import { Field, Form } from './forms.tsx';
 import { visible } from './words.ts';
 
 const MAX_BUTTONS = 6;
+const MS = { poll: 1000, rest: 1500 };
 
 const isDiff = (text: string | undefined): text is string => /^@@ /m.test(text ?? '');
 
@@ -157,11 +159,30 @@ export function WaitingTasks(): VNode {
   return <>{cards}</>;
 }
 
-/** The calls that suspended runs wait on, apart from those in the `busy` sessions, which ask for themselves. */
+/** When a session other than these last changed. While one keeps changing, the earlier time stays. */
+function useLastChange(apartFrom: string[]): number {
+  const { data = [] } = useLoaded<SavedSession[]>(`sessions?limit=${apartFrom.length + 1}`, MS.poll);
+  const latest = data.find(({ id }) => !apartFrom.includes(id))?.updated ?? 0;
+  const [rested, setRested] = useState(0);
+  useEffect(() => {
+    const timer = setTimeout(setRested, MS.rest, latest);
+    return () => clearTimeout(timer);
+  }, [latest]);
+  return rested;
+}
+
+/**
+ * The calls that suspended runs wait on, apart from those in the `busy` sessions, which ask for themselves. The
+ * list has those sessions' questions too, which would outstay their answers. So it is read again only when another
+ * session has changed, or the component's key has.
+ */
 export function SuspendedCalls({ busy }: { busy: string[] }): VNode {
   const send = useSend();
   const [answered, setAnswered] = useState<string[]>([]);
-  const { data = [] } = useLoaded<(PendingCall & { session: string; title?: string })[]>('approvals', 2000);
+  const updated = useLastChange(busy);
+  const { data = [] } = useLoaded<(PendingCall & { session: string; title?: string })[]>(
+    `approvals?updated=${updated}`,
+  );
   const open = data.filter(({ session, approvalId }) => !busy.includes(session) && !answered.includes(approvalId));
   const cards = open.map(({ session, title, approvalId: call, toolName, input, preview, verdict, agent, time }) => {
     const risks = verdict.votes.flatMap(({ risk }) => risk ?? []);
