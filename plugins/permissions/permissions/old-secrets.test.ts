@@ -102,6 +102,24 @@ test('git is not run for a call that cannot show history, nor again for a histor
   expect(await later('node -p 1')).toEqual(['1', 0]);
 });
 
+test('only a command that shows history waits for all of a very long first search', async () => {
+  const { sh, bash, program, scope } = await project({ '.env': 'API_TOKEN=hush-hush-1', 'a.txt': 'hush-hush-1' });
+  sh(`git init -q; ${COMMIT}; rm .env a.txt; ${COMMIT}`);
+  const processes = await scope.load('processes');
+  const run = processes.run.bind(processes);
+  let goOn: () => void;
+  const held = new Promise<void>((resolve) => (goOn = resolve));
+  vi.spyOn(processes, 'run').mockImplementation(async (caller, request) => {
+    if (request.args?.includes('diff-tree')) await held;
+    return run(caller, request);
+  });
+  expect(await program('echo tests pass')).toContain('tests pass');
+  const shown = bash('git show HEAD~:a.txt');
+  expect(await Promise.race([shown, new Promise((done) => setTimeout(done, 200, 'waits'))])).toBe('waits');
+  goOn();
+  expect(await shown).toContain('[redacted]');
+});
+
 test('a later run masks what an earlier one found, and no value is kept on disk', async () => {
   const { sh, program, later, home } = await project({ '.env': 'A_TOKEN=hush-hush' });
   sh(`git init; ${COMMIT}; rm .env; ${COMMIT}`);

@@ -129,12 +129,13 @@ export class Secrets {
     const isProgram = isJob || mayReadAnything(effects);
     found.add(written);
     if (isProgram || written.length > 0) this.#refresh(scope);
-    const history = isProgram || effects.some(({ kind, target }) => kind === 'exec' && SHOWS_HISTORY.test(target));
+    const showsHistory = effects.some(({ kind, target }) => kind === 'exec' && SHOWS_HISTORY.test(target));
+    const history = isProgram || showsHistory;
     const generated = isProgram || showsPackages(effects, output);
     if (!history && !generated) return;
     const note = "Looking for secrets in git's history and installed packages. This is slow only the first time.";
     const timer = setTimeout(() => scope.warn(note), LONG_WAIT_MS);
-    await found.searchApart(scope, { history, generated }).finally(() => clearTimeout(timer));
+    await found.searchApart(scope, { history, generated, showsHistory }).finally(() => clearTimeout(timer));
   }
 
   #search(scope: Scope, folders: number): Promise<unknown> {

@@ -8,12 +8,20 @@ import { atOnce, type Walk, walk, withoutBlocking } from './tree.ts';
 /** Folders that are searched apart from the rest, and only for a call that may show what they hold. */
 const APART = /[\\/](\.git|node_modules|site-packages|\.?venv|target|vendor|dist|\.next|\.cache)$/;
 const SEARCH_AGAIN_MS = 60_000;
+/** Enough for some ten thousand commits. A million take many minutes, and no test run should wait for that. */
+const FIRST_SEARCH_MS = 5000;
 
 /** `values` are those that the file holds now, and `ever` has its earlier ones too. */
 type SecretFile = { text: string; values: string[]; ever: Set<string> };
 
-/** A repository or a generated folder. `update` takes in its news, once its last look has ended. */
-type Apart = { update?: () => Promise<void>; looking?: Promise<void> };
+/**
+ * A repository or a generated folder. `update` takes in its news, once its last look has ended. `overdue` resolves if
+ * the first look is still going on after its time, and is removed when that look ends.
+ */
+type Apart = { update?: () => Promise<void>; looking?: Promise<void>; overdue?: Promise<void> };
+
+/** Where a call may have looked. `showsHistory` says that it plainly did so in git's history. */
+type Reach = { history: boolean; generated: boolean; showsHistory?: boolean };
 
 /** The files of one workspace that may hold secret values, and what they hold. The rules say which of them count. */
 export class WorkspaceSecrets {
@@ -82,18 +90,24 @@ export class WorkspaceSecrets {
     return done;
   }
 
-  /** Takes in what is new in git's history, in installed packages and build output, or in both. */
-  async searchApart(scope: Scope, wanted: { history: boolean; generated: boolean }): Promise<void> {
+  /**
+   * Takes in what is new in git's history, in installed packages and build output, or in both. Only a call that shows
+   * history waits for the whole first search of a very long one, which goes on meanwhile.
+   */
+  async searchApart(scope: Scope, wanted: Reach): Promise<void> {
     const top = wanted.history && repositoryRoot(scope.get('workspace').root, scope.get('settings').userHome);
     if (top) this.#setApart(join(top, '.git'));
     const looks = [...this.#apart].flatMap(([folder, apart]) => {
-      if (!wanted[basename(folder) === '.git' ? 'history' : 'generated']) return [];
+      const isHistory = basename(folder) === '.git';
+      if (!(isHistory ? wanted.history : wanted.generated)) return [];
       const look = async (): Promise<void> => {
         apart.update ??= await this.#updaterOf(folder);
         await apart.update();
+        apart.overdue = undefined;
       };
+      if (isHistory && !apart.looking) apart.overdue = new Promise((done) => setTimeout(done, FIRST_SEARCH_MS).unref());
       apart.looking = apart.looking?.then(look, look) ?? look();
-      return apart.looking;
+      return apart.overdue && !wanted.showsHistory ? Promise.race([apart.looking, apart.overdue]) : apart.looking;
     });
     await Promise.all(looks);
   }
