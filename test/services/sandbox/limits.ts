@@ -225,6 +225,13 @@ export function testLimits() {
     expect([text.includes('hush'), exists('dist/video'), exists('dist/a.js')]).toEqual([false, true, true]);
   });
 
+  test('a secret that a build copies into a generated folder is hidden from the next command', async () => {
+    const { program, sh } = await defaultAgent({ files: { '.gitignore': '.next', '.next/standalone/a.js': '' } });
+    await program('true');
+    sh('echo hush > .next/standalone/.env');
+    expect((await program('wc -c < .next/standalone/.env')).text).toMatch(/^0$/m);
+  });
+
   test('a folder that a command made is read-only once the user has put a file anywhere in it', async () => {
     const { program, sh, read } = await defaultAgent({ files: { '.gitignore': 'data' } });
     await program('mkdir -p data/a/b');
