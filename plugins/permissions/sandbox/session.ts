@@ -68,6 +68,12 @@ export class SessionSandbox {
     return this.#backend;
   }
 
+  /** Does the slow part of a first command ahead. Each command still brings the survey up to date. */
+  async prepare(caller: Scope): Promise<void> {
+    await this.open();
+    await this.#survey(caller);
+  }
+
   /** Whether a call could do its work within the narrow limits. */
   async fits(effects: readonly Effect[], readOnly: boolean, caller: Scope): Promise<boolean> {
     const { root, includes } = caller.get('workspace');

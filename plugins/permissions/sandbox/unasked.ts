@@ -76,7 +76,7 @@ export function confineUnasked(scope: Scope, sandboxes: Sandboxes): void {
   scope.provide('defaultSandbox', {
     isExpected,
     async prepare(caller) {
-      if (!caller.get('settings').yes && isExpected(caller)) await (await sandboxes.of(caller)).open();
+      if (!caller.get('settings').yes && isExpected(caller)) await (await sandboxes.of(caller)).prepare(caller);
     },
     takes,
     fitsReadOnly: (effects, caller, cwd) => fits(effects, cwd, true, caller),
