@@ -4,7 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { testProject } from '../support/cli.ts';
-import { COMMIT_ALL, GIT_ENV, program, project } from '../support/undo.ts';
+import { GIT_ENV } from '../support/git.ts';
+import { COMMIT_ALL, program, project } from '../support/undo.ts';
 
 /** Writes a letter into the smallest file, of which the system tells nobody. */
 const POKE = `import mmap, sys

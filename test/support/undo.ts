@@ -5,8 +5,6 @@ import type { Files, HarnessOptions, Step } from 'tenon-agent/testing';
 import { runCommand, testAgent } from './agent.ts';
 import { GIT_ENV } from './git.ts';
 
-export { GIT_ENV };
-
 type Call = { name: string; input: object };
 type Tree = { [name: string]: [mode: string, held: string | Tree] };
 

@@ -1,7 +1,7 @@
 import { constants, deflateRawSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { testAgent } from '../../../test/support/agent.ts';
-import { pdfOf } from '../../../test/support/pdf.ts';
+import { pdfOf } from '../../../test/support/samples.ts';
 
 const numbered = (count) => pdfOf(Array.from({ length: count }, (_, at) => [`Text ${at + 1}`]));
 
@@ -26,7 +26,7 @@ test('a long PDF is read only as far as asked, and a page that unpacks without e
   expect(await Promise.all([read('long.pdf', 119), read('a.pdf'), read('long.pdf', 99), read('b.pdf')])).toEqual(
     [/page 60 takes over .* pdftotext/, /First$/, /Text 50\n/, /Second$/].map((text) => expect.stringMatching(text)),
   );
-}, 60_000);
+});
 
 test('an attachment of too many pages is refused at the first', async () => {
   const { prompt } = await testAgent({ files: { 'a.pdf': numbered(2001) } });

@@ -1,16 +1,17 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { textOf } from 'tenon-agent/kernel';
-import { scratch, writeFiles } from 'tenon-agent/testing';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { writeFiles } from 'tenon-agent/testing';
+import { expect, test, vi } from 'vitest';
+import { testFolders } from '../../support/folders.ts';
+import { soon } from '../../support/wait.ts';
 import { COMMIT, defaultAgent, serve, unreadably } from './support.ts';
 
 const SERVER =
   "require('http').createServer((_, r) => r.end('from inside')).listen(+process.argv[2], '127.0.0.1', () => console.log('ready'))";
 
 function otherFolder(files = {}) {
-  const { cwd, remove } = scratch();
-  onTestFinished(remove);
+  const { cwd } = testFolders();
   writeFiles(cwd, files);
   return cwd;
 }
@@ -166,7 +167,7 @@ export function testLimits() {
       'trap "touch .mcp.json; exit" TERM; echo ready; until [ -e go ]; do sleep 0.02; done; touch .lsp.json made; sleep 30 & wait';
     expect((await program(job, { wait_for: 'ready' })).text).toContain('is running');
     writeFileSync(join(cwd, 'go'), '');
-    await vi.waitFor(() => expect(exists('made')).toBe(true), 10_000);
+    await soon(() => expect(exists('made')).toBe(true));
     scope.on('approve', () => ({ approved: true }));
     await call('write', { path: '.vscode/settings.json', content: '{}' });
     expect((await program('true')).text).toContain('.lsp.json.set-aside');
@@ -194,7 +195,7 @@ export function testLimits() {
     const { program, exists, cwd } = await defaultAgent();
     await program('setsid sh -c "until [ -e go ]; do sleep 0.02; done; touch .mcp.json" > /dev/null 2>&1 &');
     writeFileSync(join(cwd, 'go'), '');
-    await vi.waitFor(() => expect(exists('.mcp.json.set-aside')).toBe(true), 10_000);
+    await soon(() => expect(exists('.mcp.json.set-aside')).toBe(true));
   });
 
   test("git reads a history that lies outside the workspace, as a worktree's does, and cannot change it", async () => {
@@ -247,7 +248,7 @@ export function testLimits() {
     const job = 'echo up; until [ -e go ]; do sleep 0.02; done; rm a; printf job | tee b c; touch over; sleep 30';
     await program(job, { wait_for: 'up' });
     sh('touch go');
-    await vi.waitFor(() => expect(exists('over')).toBe(true), 10_000);
+    await soon(() => expect(exists('over')).toBe(true));
     for (const path of ['c', 'd']) await call('write', { path, content: 'agent' });
     await bash('job 1 stop');
     const { kept } = (await command('undo')).data;
