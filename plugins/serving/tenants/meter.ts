@@ -1,6 +1,6 @@
-import { lstat, readdir } from 'node:fs/promises';
-import { join } from 'node:path';
-import { asMap } from 'tenon-agent/lib';
+import { lstatSync, readdirSync } from 'node:fs';
+import { sep } from 'node:path';
+import { asMap, inSlices } from 'tenon-agent/lib';
 
 /** What the smallest file takes on most disks. Counting it keeps a flood of empty ones within a limit too. */
 const BLOCK = 4096;
@@ -10,15 +10,22 @@ const CACHE_FACTOR = 10;
 export const onDisk = (bytes: number): number => Math.max(bytes, BLOCK);
 
 /** Measures a path's size without following links. An unreadable folder is assumed to be of any size. */
-async function sizeOf(path: string): Promise<number> {
-  try {
-    const stats = await lstat(path);
-    const names = stats.isDirectory() ? await readdir(path) : [];
-    const sizes = await Promise.all(names.map((name) => sizeOf(join(path, name))));
-    return sizes.reduce((sum, size) => sum + size, onDisk(Math.max(stats.size, stats.blocks * 512)));
-  } catch (error) {
-    return /^(ENOENT|ENOTDIR)$/.test(String(asMap(error).code)) ? 0 : Number.POSITIVE_INFINITY;
+async function sizeOf(top: string): Promise<number> {
+  const waiting = [top];
+  function* paths(): Generator<string> {
+    for (let path = waiting.pop(); path !== undefined; path = waiting.pop()) yield path;
   }
+  let size = 0;
+  await inSlices(paths(), (path) => {
+    try {
+      const stats = lstatSync(path);
+      size += onDisk(Math.max(stats.size, stats.blocks * 512));
+      if (stats.isDirectory()) for (const name of readdirSync(path)) waiting.push(path + sep + name);
+    } catch (error) {
+      if (!/^(ENOENT|ENOTDIR)$/.test(String(asMap(error).code))) size = Number.POSITIVE_INFINITY;
+    }
+  });
+  return size;
 }
 
 /** Says whether some folders hold more than a limit, without counting them each time it is asked. */
