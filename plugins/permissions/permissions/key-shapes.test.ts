@@ -112,3 +112,11 @@ test.each([
 ])('ordinary text is left alone: %s', (text) => {
   expect(keysIn(text)).toEqual([]);
 });
+
+test.each(['', '-----BEGIN PRIVATE KEY-----\n', 'glc_', '_auth='])(
+  'one line of 16 MiB after %j is searched',
+  (start) => {
+    const token = `ghp_${random(36)}`;
+    expect(keysIn(`${start}${random(64).repeat(2 ** 18)}\n${token}`).includes(token)).toBe(true);
+  },
+);

@@ -17,7 +17,7 @@ const TOKENS: Record<string, RegExp> = {
   GitHub: /gh[pousr]_\w{30}|github_pat_\w{50}/,
   GitLab: /gl(?:pat|dt|rt|ptt)-[\w.-]{20}(?:[\w.-]*\w)?/,
   Google: /AIza[\w-]{35}|GOCSPX-[\w-]{28}|ya29\.[\w-]{40}/,
-  Grafana: /glc_[\w+/]{32,}=*|glsa_\w{41}/,
+  Grafana: /glc_[\w+/]{32}[\w+/]*=*|glsa_\w{41}/,
   Groq: /gsk_\w{48}/,
   'HashiCorp Vault': /hv[sbr]\.[\w-]{90}/,
   'Hugging Face': /hf_[a-zA-Z\d]{34}/,
@@ -28,7 +28,7 @@ const TOKENS: Record<string, RegExp> = {
   Perplexity: /pplx-[a-zA-Z\d]{48}/,
   PyPI: /pypi-AgE[\w-]{50}/,
   SendGrid: /SG\.[\w-]{22}\.[\w-]{43}/,
-  Sentry: /sntry[su]_[\w+/=]{60,}/,
+  Sentry: /sntry[su]_[\w+/=]{60}[\w+/=]*/,
   Shopify: /shp(?:at|ca|pa|ss)_\w{32}/,
   Slack: /(?:xox[abeoprs]|xapp)-\d[\w-]{20}/,
   Stripe: /[sr]k_(?:live|test)_[a-zA-Z\d]{20}|whsec_[a-zA-Z\d]{32}/,
@@ -38,11 +38,11 @@ const TOKENS: Record<string, RegExp> = {
 };
 
 const WEBHOOK =
-  /(?:hooks\.slack\.com\/(?:services|workflows|triggers)|discord(?:app)?\.com\/api\/webhooks)\/([\w/-]{20,})/;
+  /(?:hooks\.slack\.com\/(?:services|workflows|triggers)|discord(?:app)?\.com\/api\/webhooks)\/([\w/-]{20}[\w/-]*)/;
 const IN_URL = /:\/\/([^\s/:@'"`]{0,256})(?::([^\s/@'"`]{1,256}))?@/;
 /** The settings in which npm, AWS and git keep a credential. */
 const IN_SETTING =
-  /(?:_auth(?:Token)?|:_password|aws_secret_access_key|AWS_SECRET_ACCESS_KEY|extra[hH]eader = \w+: \w+)["']?[ =:]{1,4}["']?([\w+/=-]{16,})/;
+  /(?:_auth(?:Token)?|:_password|aws_secret_access_key|AWS_SECRET_ACCESS_KEY|extra[hH]eader = \w+: \w+)["']?[ =:]{1,4}["']?([\w+/=-]{16}[\w+/=-]*)/;
 const PLACEHOLDER = /example|x{6}|your|changeme|placeholder|redacted|[$<{%*]\W|^[$<{%]/i;
 
 const sources = (patterns: RegExp[]): string => patterns.map(({ source }) => source).join('|');

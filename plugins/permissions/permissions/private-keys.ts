@@ -10,8 +10,8 @@ const START =
 const WIDTHS = [64, 70];
 /** It starts only where a run of base64 does, or each word would be read again from each of its letters. */
 const MAY_HOLD_KEY = /(?:^|[^A-Za-z\d+/])[A-Za-z\d+/]{64}|PRIVATE KEY/;
-/** Base64, without the letter of an escaped line end before it. */
-const BASE64 = /(?<!\\)[A-Za-z\d+/]{6,}={0,2}/g;
+/** Base64, without the letter of an escaped line end before it. With `{6,}`, megabytes would overflow the stack. */
+const BASE64 = /(?<!\\)[A-Za-z\d+/]{6}[A-Za-z\d+/]*={0,2}/g;
 const LINE_END = /^(["',; ]*(\r|\n|\\[rn]|$)|\s*-----END)/;
 const ONE_LINE_BREAK = /^[^\n]*(\n|\\n)[^\n]*$/;
 /** What follows these is a hash, or the value of some setting. */
@@ -21,7 +21,7 @@ const isMixed = (text: string): boolean => /[a-z]/.test(text) && /[A-Z]/.test(te
 
 function linesAfterBegin(text: string, from: number): string[] {
   const next =
-    /[\s\S]{1,200}?(?:-----END|(?<!\\)([A-Za-z\d+/=]{40,}|[A-Za-z\d+/=]{4,}(?=(?:\\[rn]|[^A-Za-z]){1,20}END )))/y;
+    /[\s\S]{1,200}?(?:-----END|(?<!\\)([A-Za-z\d+/=]{40}[A-Za-z\d+/=]*|[A-Za-z\d+/=]{4}[A-Za-z\d+/=]*(?=(?:\\[rn]|[^A-Za-z]){1,20}END )))/y;
   const lines: string[] = [];
   next.lastIndex = from;
   for (let line = next.exec(text)?.[1]; line; line = next.exec(text)?.[1]) lines.push(line);

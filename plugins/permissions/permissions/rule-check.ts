@@ -1,4 +1,5 @@
 import { didYouMean, type Scope, UsageError } from 'tenon-agent/kernel';
+import { shorten } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/toolbox';
 import type { Rule, RuleSet } from './rules.ts';
 
@@ -43,7 +44,8 @@ function complaint({ rule: { rule, source }, name, hint }: UnknownTool): string 
 const checkable = (rules: RuleSet): Rule[] =>
   [...rules.about('deny', 'tool'), ...rules.about('ask', 'tool')].filter(({ kind, foreign }) => !kind && !foreign);
 
-const flawOf = ({ rule, source, flaw }: Rule): string => `The rule ${rule} (${source}) cannot match: ${flaw}.`;
+const flawOf = ({ rule, source, flaw }: Rule): string =>
+  `The rule ${shorten(rule, 300)} (${source}) cannot match: ${flaw}.`;
 
 /** A rule on commands that has a redirect may be right for the other agent that it was written for. */
 const isFatal = ({ list, foreign, kind }: Rule): boolean => list !== 'allow' && !(foreign && kind === 'exec');

@@ -25,7 +25,8 @@ const isPlainWords = (value: string): boolean =>
 
 /** Names of models, regions and releases have digits too, but in short pieces of their own. */
 export const looksRandom = (value: string): boolean =>
-  /^[\w+/=.-]{16,}$/.test(value) &&
+  value.length >= 16 &&
+  /^[\w+/=.-]*$/.test(value) &&
   value
     .split(/[-_./]/)
     .some((piece) => piece.length >= 8 && (/\d[a-z]+\d/i.test(piece) || (piece.length >= 16 && !isPlainWords(piece))));

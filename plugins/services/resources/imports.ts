@@ -25,7 +25,7 @@ export async function imports(
     resources.report(scope, [{ path: `@${mention} in ${from}`, cause }]);
   for (const { path: from, text, depth } of found) {
     if (depth > 0 && !/\.md$/i.test(from)) continue;
-    for (const mention of mentionsIn(text)) {
+    for (const mention of new Set(mentionsIn(text))) {
       const path = resolve(
         dirname(from),
         mention.replace(/^~(?=\/)/, () => userHome),
