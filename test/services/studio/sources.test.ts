@@ -60,7 +60,7 @@ test(
 
     // An address that cannot be decoded still gives a page.
     for (const [hash, shown] of [
-      ['#/%ff', /%ff/],
+      ['#/%ff', 'That instance has ended'],
       ['#token=%ff', 'Sign in'],
     ]) {
       await tab.goto(new URL(hash, again.url).href);
