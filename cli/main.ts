@@ -129,7 +129,7 @@ async function dispatch(line: CommandLine, scope: Scope, signal: AbortSignal): P
   const slip = !named && typoHint(words, flags, names);
   if (slip) throw noCommand(words, `"${words.join(' ')}" is no command.${slip}`);
 
-  const name = named ?? (wantsChat(line) ? 'chat' : 'run');
+  const name = named ?? (wantsChat(line) && !product.leftOut.includes('chat') ? 'chat' : 'run');
   const command = await scope.commands.load(name);
   if (!command && product.leftOut.includes(name))
     throw new UsageError(`"${name}" is left out of this build. See: ${product.command} --help`);
