@@ -6,7 +6,7 @@ import type { Lock } from 'tenon-agent/plugins/state';
 import type { Follower, TreeView } from 'tenon-agent/plugins/tree';
 import { claimFolder } from './claim.ts';
 import { Coverage } from './coverage.ts';
-import { type Period, recordGap, unrecorded } from './gaps.ts';
+import { type Period, recordJobGap } from './gaps.ts';
 import { readTracked, type Tracked } from './git/tracked.ts';
 import { isUntouched, MISNAMED } from './items.ts';
 import { Mirror } from './mirror.ts';
@@ -21,6 +21,8 @@ const MANY_FILES = 100;
 interface Claim {
   lock: Lock;
   mirror: Mirror;
+  /** When the mirror was last brought up to date. */
+  mirroredAt: number;
   coverage: Coverage;
   follower: Follower;
   behind: Set<string>;
@@ -177,8 +179,7 @@ export class Baseline {
     await unswept.record(unsorted, view, async () => mirror, scope);
     if (job) {
       const period = { folder: job.folder, heading: job.heading(), began, ended: Date.now() };
-      const paths = await unrecorded(period, unsorted, scope);
-      if (paths.length > 0) await recordGap(period, { before: mirror, view, paths }, scope);
+      await recordJobGap(period, { before: mirror, view, paths: unsorted }, claim.mirroredAt, scope);
     }
     unsorted.clear();
     for (const ended of endedJobs) this.#jobs.delete(ended);
@@ -206,6 +207,7 @@ export class Baseline {
     // Folders come before what they hold.
     await inSlices([...behind].sort(), (path) => coverage.note(path, this.view.statusOf(path)));
     behind.clear();
+    claim.mirroredAt = Date.now();
     await coverage.copy(this.#closing.signal);
     await mirror.save();
     return claim;
@@ -222,8 +224,16 @@ export class Baseline {
       if (tracked && !(tracked.isCurrent() && (await mirror.borrowFrom(tracked)))) tracked = undefined;
       tracked?.remember(this.#scope);
       const coverage = new Coverage(this.view, mirror, tracked);
-      const [follower, unswept] = [this.view.follow(), new Unswept(folder)];
-      const claim: Claim = { lock, mirror, coverage, follower, unswept, behind: new Set(), unsorted: new Set() };
+      const claim: Claim = {
+        lock,
+        mirror,
+        mirroredAt: Date.now(),
+        coverage,
+        follower: this.view.follow(),
+        behind: new Set(),
+        unsorted: new Set(),
+        unswept: new Unswept(folder),
+      };
       this.#claim = claim;
       await coverage.noteAll();
       await mirror.save();
