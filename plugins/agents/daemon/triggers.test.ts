@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -128,6 +128,15 @@ test('a program that writes the same each time is followed once', async () => {
   await sleep(300);
   save('b.ts');
   await told('src/a.ts', 'src/out.ts', 'src/b.ts');
+});
+
+test('each touch of a file gets a goal', async () => {
+  const { told, goals, cwd } = await watching(() => []);
+  const touch = () => utimesSync(join(cwd, 'src/a.ts'), new Date(), new Date());
+  touch();
+  await told('src/a.ts');
+  // A goal counts as under way for a moment after its end.
+  await expect.poll(async () => touch() ?? (await goals()).length, { interval: 300 }).toBeGreaterThan(1);
 });
 
 test('a trigger that sets itself off stops, says so, and keeps the files for the next change', async () => {

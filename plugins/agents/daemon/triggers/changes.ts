@@ -28,12 +28,17 @@ export class Changes {
     this.#daemon = daemon;
   }
 
+  /** Whether a goal that changes have set off is under way. */
+  get isWorking(): boolean {
+    return this.#working.size > 0;
+  }
+
   add(trigger: Trigger, path: string): void {
     const backlog = this.#backlogs.get(trigger) ?? { paths: new Set(), inARow: 0 };
     this.#backlogs.set(trigger, backlog);
     backlog.paths.add(path);
     this.#flushIn(trigger.debounce * 1000, trigger, backlog);
-    if (this.#working.size > 0) return;
+    if (this.isWorking) return;
     // No goal made this change, so the count starts again.
     for (const [other, waiting] of this.#backlogs) {
       if (waiting.inARow >= MAX_IN_A_ROW) this.#flushIn(other.debounce * 1000, other, waiting);

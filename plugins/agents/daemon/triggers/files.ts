@@ -41,7 +41,9 @@ export async function watchFiles(daemon: Daemon, triggers: readonly Trigger[], t
 
   const changes = new Changes(daemon);
   scope.onDispose(() => changes.close());
-  const versions = new Versions((path) => {
+  const versions = new Versions((path, touched) => {
+    // A formatter or a generator writes the same again at every run.
+    if (touched && changes.isWorking) return;
     const shown = relative(root, path);
     for (const { trigger, matches } of watched) if (!ignored(path) && matches(shown)) changes.add(trigger, shown);
   });

@@ -5,32 +5,37 @@ import { fileStatus } from 'tenon-agent/lib';
 
 const MAX_HASHED_BYTES = 16 * 2 ** 20;
 
-/** It differs when a file's content does. A file that cannot be read always counts as changed. */
-function versionOf(path: string): string {
+type Version = { content: string; modified?: number };
+/** A file that was `touched` has a new time and its old content. */
+type OnChange = (path: string, touched: boolean) => void;
+
+/** A file that cannot be read always counts as changed. */
+function versionOf(path: string): Version {
   try {
     const status = fileStatus(path);
-    if (status?.kind !== 'file' || status.size > MAX_HASHED_BYTES) return `${status?.ctimeMs}`;
-    return createHash('sha256').update(readFileSync(path)).digest('base64');
+    if (status?.kind !== 'file' || status.size > MAX_HASHED_BYTES) return { content: `${status?.ctimeMs}` };
+    return { content: createHash('sha256').update(readFileSync(path)).digest('base64'), modified: status.mtimeMs };
   } catch {
-    return `${Date.now()}`;
+    return { content: `${Date.now()}` };
   }
 }
 
 /** Tells `onChange` of each new version of a file, apart from those that a file tool is known to have written. */
 export class Versions {
-  readonly #onChange: (path: string) => void;
+  readonly #onChange: OnChange;
   readonly #since = Date.now();
-  readonly #last = new Map<string, string>();
+  readonly #last = new Map<string, Version>();
   readonly #beingWritten = new Set<string>();
 
-  constructor(onChange: (path: string) => void) {
+  constructor(onChange: OnChange) {
     this.#onChange = onChange;
   }
 
   look(path: string): void {
     if (this.#beingWritten.has(path)) return;
-    const version = versionOf(path);
-    if (version !== this.#last.get(path)) this.#onChange(path);
+    const [last, version] = [this.#last.get(path), versionOf(path)];
+    const isSame = version.content === last?.content;
+    if (!isSame || version.modified !== last?.modified) this.#onChange(path, isSame);
     this.#last.set(path, version);
   }
 
