@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { textOf } from 'tenon-agent/kernel';
@@ -240,4 +241,14 @@ test('what the user changes between two commands is what an undo goes back to', 
   expect(tree(cwd)).not.toEqual(before);
   await command('undo');
   expect(tree(cwd)).toEqual(before);
+});
+
+test.skipIf(process.platform === 'win32')('a script that is running goes on as it was when it started', async () => {
+  const { cwd, turn, command, read } = await project({ 'run.sh': 'echo first\n' });
+  await turn('change', write('run.sh', 'sh -c "echo up; read go"\necho second\n'));
+  const script = spawn('bash', ['run.sh'], { cwd });
+  await once(script.stdout, 'data');
+  await command('undo');
+  script.stdin.end('\n');
+  expect([await text(script.stdout), read('run.sh')]).toEqual(['second\n', 'echo first\n']);
 });

@@ -57,6 +57,10 @@ function overwrite(path: string, bytes: Buffer): void {
   }
 }
 
+/** A shell reads its script as it goes, and a program or a library is mapped into memory. So these must be replaced. */
+const mayBeRunning = (path: string, { mode }: FileStatus): boolean =>
+  (mode & 0o111) !== 0 || /\.(bash|z?sh|so|node)$/.test(path);
+
 /** Whether what is there can be made into the goal. A hard link to another file cannot, since that would change too. */
 function canBecome({ kind, nlink, ino }: FileStatus, goal: Item | undefined): boolean {
   if (kind === 'file' && goal?.kind === 'file') return nlink === 1 || ino % INODES === goal.stamp[0] % INODES;
@@ -74,13 +78,11 @@ async function put(path: string, item: Item, store: ChunkStore, workspace: Works
   if (now?.kind === 'file') {
     if (!hasMode) chmodSync(path, (now.mode & item.mode) | 0o600);
     try {
-      overwrite(path, bytes);
-    } catch {
-      // A program that is running, for one, can only be replaced.
-      await workspace.write(path, bytes).catch((error) => {
-        chmodSync(path, now.mode);
-        throw error;
-      });
+      if (mayBeRunning(path, now)) await workspace.write(path, bytes);
+      else overwrite(path, bytes);
+    } catch (error) {
+      if (!hasMode) chmodSync(path, now.mode);
+      throw error;
     }
   } else create(path, bytes);
   // A build must not take old output for newer than its source.
