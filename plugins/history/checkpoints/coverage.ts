@@ -5,6 +5,7 @@ import type { TreeView } from 'tenon-agent/plugins/tree';
 import type { Tracked } from './git/tracked.ts';
 import {
   CREDENTIALS,
+  GENERATED,
   isUnreadable,
   isUntouched,
   itemWithoutContent,
@@ -22,7 +23,6 @@ import { AS_INDEXED, type Mirror } from './mirror.ts';
 import type { FileItem, Known, Skipped } from './types.ts';
 
 const MAX_IGNORED_BYTES = { ignored: 32 * 2 ** 20, output: 512 * 2 ** 20 };
-const GENERATED = 'ignored, and made by a build or an install';
 /** A program removes these when it is done, and one that came back could do harm. */
 const TRANSIENT = /-(wal|shm|journal)$|\.(pid|lock|sw[op])$/;
 /** Until then, these hold a database's last transactions or an editor's unsaved text. */
@@ -118,11 +118,10 @@ export class Coverage {
     }
   }
 
-  /** Confined commands may write in an output folder, so its files are covered against any change, as source is. */
+  /** Confined commands may write a build's output, so it is covered against any change, as source is. */
   #marksOf(path: string): Marks {
     if (!this.#isIgnored(path)) return {};
-    const folder = this.#view.outputFolderOf(path);
-    return folder && !this.#view.isIgnored(dirname(folder)) ? { output: true } : { ignored: true };
+    return this.#view.isOutput(path) ? { output: true } : { ignored: true };
   }
 
   #skip(path: string, status: FileStatus, { why, spare }: Pick<Skipped, 'why' | 'spare'>): void {

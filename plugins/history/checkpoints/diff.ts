@@ -5,6 +5,7 @@ import type {} from 'tenon-agent/plugins/permissions';
 import { counted, historyOf, isUndoable, promptAt, sessionWithLast } from './history.ts';
 import { gitFolderOf } from './plan.ts';
 import { baseOf } from './records.ts';
+import { withoutRemade } from './remade.ts';
 import { ChunkStore } from './store.ts';
 import type { Change, Item } from './types.ts';
 
@@ -59,7 +60,8 @@ export async function diff(
   const checkpoints =
     input.turn === undefined ? history.prompts.flatMap(({ standing }) => standing) : promptAt(history, input.turn).all;
   const files = new Map<string, Sides>();
-  for (const { path, before, after, uncopied } of counted(checkpoints, input.jobs).flatMap(({ changes }) => changes))
+  const changes = withoutRemade(counted(checkpoints, input.jobs)).flatMap((checkpoint) => checkpoint.changes);
+  for (const { path, before, after, uncopied } of changes)
     if (!gitFolderOf(path)) files.set(path, { before: (files.get(path) ?? { before }).before, after, uncopied });
   const store = new ChunkStore(baseOf(scope));
   return [...files].sort(([a], [b]) => (a < b ? -1 : 1)).flatMap(([path, sides]) => diffOf(path, sides, store, scope));

@@ -1,19 +1,22 @@
 import { existsSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Scope } from 'tenon-agent/kernel';
+import { foldersUp } from 'tenon-agent/lib';
 import type { TreeView } from 'tenon-agent/plugins/tree';
 import { type Before, Comparison } from './compare.ts';
 import { markDoubts } from './doubts.ts';
 import { type HeadMark, movesSince } from './git/heads.ts';
-import { CREDENTIALS, REPOSITORY } from './items.ts';
+import { CREDENTIALS, GENERATED, REPOSITORY } from './items.ts';
 import { Mirror } from './mirror.ts';
 import { type NamedScan, scanNamed } from './named.ts';
-import { baseOf, beganAt, idsIn, load, locateInPack, save } from './records.ts';
+import { baseOf, beganAt, idsIn, load, loadCheckpoint, locateInPack, save } from './records.ts';
 import { ChunkStore } from './store.ts';
 import type { Checkpoint, Heading, Item, Known, Left, Reach, Skipped } from './types.ts';
 
 /** A running call marks itself alive this often, so that after a kill its changes can be told from later ones. */
 export const PULSE_MS = 50;
+/** How many checkpoints may lie between the cleaning of a build's output and the build that makes it anew. */
+const RECENT = 20;
 
 /** All that is needed to finish a checkpoint, by this process or, after a kill, by another. */
 export interface Pending {
@@ -28,7 +31,7 @@ export interface Pending {
 }
 
 /** The workspace before a command and after it, and the paths in which the two may differ. */
-export type WorkspaceSides = { before: Before; view: TreeView; paths: Iterable<string> };
+export type WorkspaceSides = { before: Before; view: TreeView; paths: ReadonlySet<string> | readonly string[] };
 
 type Ending = { workspace?: WorkspaceSides; killedAt?: number; ended?: number };
 
@@ -49,14 +52,36 @@ function addNamed(comparison: Comparison, known: Map<string, Known>, now: NamedS
   );
 }
 
-/** Returns the `.git` of each repository that has appeared below the root. */
-async function addWorkspace(comparison: Comparison, { before, view, paths }: WorkspaceSides): Promise<string[]> {
+/** The paths that a session's last checkpoints deleted. */
+function recentlyDeleted(folder: string): Set<string> {
+  const recent = idsIn(folder, '.json').slice(-RECENT);
+  const changes = recent.flatMap((id) => loadCheckpoint(folder, id).changes);
+  return new Set(changes.flatMap(({ path, after }) => (after ? [] : path)));
+}
+
+/** Leaves out the ignored paths that the view sees whole, and in which nothing has changed. */
+function withoutUntouched(uncovered: readonly Left[], { view, paths }: WorkspaceSides): Left[] {
+  const touched = new Set([...paths, ...view.unread.keys()].flatMap((path) => foldersUp(path, view.root)));
+  return uncovered.filter(({ path, why }) => touched.has(path) || (why !== 'ignored' && why !== GENERATED));
+}
+
+/** Returns the `.git` of each repository that has appeared below the root. `folder` has the session's checkpoints. */
+async function addWorkspace(comparison: Comparison, sides: WorkspaceSides, folder: string): Promise<string[]> {
+  const { before, view, paths } = sides;
   const repositories: string[] = [];
+  let deleted: Set<string> | undefined;
+  // New output is passed over, but output that is made anew would then look like somebody else's work.
+  function isRebuilt(path: string): boolean {
+    if (!view.isOutput(path) || view.statusOf(path)?.kind === 'folder') return false;
+    deleted ??= recentlyDeleted(folder);
+    return deleted.has(path);
+  }
   await comparison.add(paths, before, {
     statusOf: (path) => view.statusOf(path),
     isUnread: (folder) => view.unread.has(folder),
     passesOver(path) {
-      if (view.isIgnored(path)) return true;
+      if (view.isGenerated(path)) comparison.uncovered.set(path, GENERATED);
+      if (view.isIgnored(path)) return !isRebuilt(path);
       const unread = basename(path) === '.git' ? 'repository' : view.unread.get(path);
       if (unread === 'repository' && dirname(path) !== view.root) repositories.push(path);
       else if (unread && unread !== 'own')
@@ -77,12 +102,13 @@ export async function finish(
   const id = basename(stem);
   const store = new ChunkStore(baseOf(scope));
   const comparison = new Comparison(store, heading);
-  for (const { path, why } of uncovered) comparison.uncovered.set(path, why);
+  for (const { path, why } of workspace ? withoutUntouched(uncovered, workspace) : uncovered)
+    comparison.uncovered.set(path, why);
 
   await store.transaction(async () => {
     const known = new Map([...named.items, ...skippedIn(named.skipped)]);
     await addNamed(comparison, known, await scanNamed(reach, heading, scope), store);
-    const deep = workspace ? await addWorkspace(comparison, workspace) : [];
+    const deep = workspace ? await addWorkspace(comparison, workspace, dirname(stem)) : [];
     if (deep.length > 0)
       await addNamed(comparison, new Map(), await scanNamed({ deep, shallow: [] }, heading, scope), store);
 
@@ -122,7 +148,7 @@ async function sidesAfterKill(
     for (const path of mirror.paths()) if (!view.statusOf(path)) yield path;
   }
   const before: Before = { get: (path) => skipped.get(path) ?? mirror.get(path), read: (item) => mirror.read(item) };
-  return { before, view, paths: skipped.has(heading.root) ? [] : paths() };
+  return { before, view, paths: skipped.has(heading.root) ? [] : [...paths()] };
 }
 
 async function finishKilled(stem: string, scope: Scope): Promise<void> {

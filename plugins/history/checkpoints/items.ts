@@ -11,6 +11,7 @@ export const SMALL_FILE_BYTES = 2 ** 20;
 export const MAX_BYTES = 2 ** 30;
 export const NO_ROOM = 'past the 1 GiB that is copied';
 export const MISNAMED = 'its name is not UTF-8';
+export const GENERATED = 'ignored, and made by a build or an install';
 export const REPOSITORY = 'a repository';
 export const CREDENTIALS = /(^|[\\/])\.(ssh|aws|azure|gnupg|kube|password-store)([\\/]|$)/;
 

@@ -1,6 +1,8 @@
+import { GENERATED } from './items.ts';
 import type { Left, Report, TurnSummary } from './types.ts';
 
 const MAX_LISTED = 40;
+const MAX_GENERATED = 3;
 
 function section(title: string, paths: readonly (string | Left)[], max: number): string[] {
   const lines = paths.slice(0, max).map((one) => (typeof one === 'string' ? `  ${one}` : `  ${one.path} (${one.why})`));
@@ -13,6 +15,8 @@ function describe(report: Report, max: number): string {
   const during = new Set(report.duringCommands);
   const isDuring = (path: string): boolean => during.has(path);
   const isCertain = (path: string): boolean => !during.has(path);
+  const generated = report.uncovered.flatMap(({ path, why }) => (why === GENERATED ? path : []));
+  const uncovered = report.uncovered.filter(({ why }) => why !== GENERATED);
   return [
     report.summary,
     ...section('Restored', report.restored.filter(isCertain), MAX_LISTED),
@@ -22,7 +26,8 @@ function describe(report: Report, max: number): string {
     ...(during.size > 0 ? ['If you saved one of those yourself, `tenon redo` brings it back.'] : []),
     ...section('Kept', report.kept, max),
     ...section('Failed', report.failed, max),
-    ...section('Not covered, so not taken back', report.uncovered, max),
+    ...section('Not covered, so not taken back', uncovered, max),
+    ...section('Left for a build or an install to make anew', generated, MAX_GENERATED),
   ].join('\n');
 }
 

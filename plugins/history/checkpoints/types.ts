@@ -11,7 +11,7 @@ export interface FileItem {
   pack?: string;
   at?: number;
   blob?: string;
-  /** It is ignored, and lies in a folder such as `build`. */
+  /** It is ignored as a build's output. */
   output?: boolean;
 }
 

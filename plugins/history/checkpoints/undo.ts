@@ -15,6 +15,7 @@ import {
 import { withoutOthers } from './others.ts';
 import { planUndo } from './plan.ts';
 import { baseOf } from './records.ts';
+import { withoutRemade } from './remade.ts';
 import { restore } from './restore.ts';
 import { askWhichToKeep, changedDuringCommands, movedHeads, sparingLastCopies } from './safeguards.ts';
 import { showToModel } from './show.ts';
@@ -66,7 +67,7 @@ async function takeBack(
     uncovered: [],
   };
   if (!step.checkpoints) return nothing;
-  const checkpoints = counted(step.checkpoints, jobs);
+  const checkpoints = withoutRemade(counted(step.checkpoints, jobs));
   const byJobs = step.checkpoints.flatMap(({ job, changes }) => (job && !jobs ? changes : []));
 
   // A sub-agent's worktree may have been removed since, and is not to be brought back in part.

@@ -13,7 +13,6 @@ export async function uncoveredFor(caller: Scope): Promise<string[]> {
   const view = (await caller.load('tree')).view(root);
   await view.sync();
   return Array.from(view.entries(), ([path]) => path).filter(
-    (path) =>
-      view.isIgnored(path) && !view.isIgnored(dirname(path)) && !view.isGenerated(path) && !view.outputFolderOf(path),
+    (path) => view.isIgnored(path) && !view.isIgnored(dirname(path)) && !view.isGenerated(path) && !view.isOutput(path),
   );
 }

@@ -46,6 +46,8 @@ export interface TreeView {
   isGenerated(path: string): boolean;
   /** Whether it is ignored, and is a program or library that a compiler made, or a folder of such. It reads the disk. */
   isCompiled(path: string): boolean;
+  /** Whether it is ignored for being in an output folder, a test report or generated source, and not for what is above that. */
+  isOutput(path: string): boolean;
   /** The ignored folder with a name such as `build` or `vendor` that is or holds the path, if the view looks into it. */
   outputFolderOf(path: string): string | undefined;
   follow(): Follower;

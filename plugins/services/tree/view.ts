@@ -4,7 +4,7 @@ import { basename, dirname, join, sep } from 'node:path';
 import { type FileStatus, inSlices, isUnchanged, toFileStatus } from 'tenon-agent/lib';
 import { hasProductName, isCompiled } from './compiled.ts';
 import { hasGeneratedName, type IgnoreRules, ignores, withRulesOf } from './ignored.ts';
-import { hasOutputName, holdsOver, isVendored, isWorkFolder } from './output.ts';
+import { holdsOver, isOutputFile, isOutputFolder, isVendored, isWorkFolder } from './output.ts';
 import { StatusQueue, statusOrNothing } from './statuses.ts';
 import type { ChangeListener, Follower, TreeView, Unread } from './types.ts';
 import { Watcher } from './watcher.ts';
@@ -113,6 +113,11 @@ export class View implements TreeView {
     const output = this.outputFolderOf(path);
     if (!this.isIgnored(path) || (output && isVendored(output))) return false;
     return (output !== undefined && hasProductName(path)) || isCompiled(path);
+  }
+
+  isOutput(path: string): boolean {
+    const top = this.outputFolderOf(path) ?? (isOutputFile(path) && this.statusOf(path)?.kind === 'file' && path);
+    return top !== false && this.isIgnored(top) && !this.isIgnored(dirname(top));
   }
 
   outputFolderOf(path: string): string | undefined {
@@ -230,7 +235,7 @@ export class View implements TreeView {
     if (REPOSITORY.test(basename(path))) return this.#leaveUnread(path, 'repository');
     if (ignored && hasGeneratedName(path)) return this.#leaveUnread(path, 'generated');
     if (parent?.output && isWorkFolder(path)) return this.#leaveUnread(path, 'generated');
-    const output = parent?.output ?? (ignored && hasOutputName(path) ? path : undefined);
+    const output = parent?.output ?? (ignored && isOutputFolder(path) ? path : undefined);
     if (output === path && isVendored(path) && holdsOver(MAX_VENDORED, path))
       return this.#leaveUnread(path, 'too many files');
 
