@@ -1,4 +1,5 @@
 import { relative } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { bash, program, project, tree } from '../../../test/support/undo.ts';
 import { show } from './show.ts';
@@ -42,4 +43,23 @@ test('undo names the ignored files that changed, and only a few of the caches', 
   const report = await command('undo');
   expect(report.uncovered.filter(({ why }) => why === 'ignored')).toEqual([{ path: 'a.db', why: 'ignored' }]);
   expect(show(report)).toMatch(/make anew:\n( {2}\d.__pycache__\n){3} {2}and 2 more$/);
+});
+
+test('a package that is built again is no last copy of the installed ones', async () => {
+  const files = { '.gitignore': 'dist\n.venv', '.venv/a': 'a', 'dist/app.tar.gz': 'old', source: 'mine' };
+  const { read, turn, command } = await project(files);
+  const build = program('mkdir dist; echo new > dist/app.tar.gz; echo formatted > next; mv next source');
+  await turn('work', bash('rm -r dist'), build);
+  expect((await command('undo')).kept).toEqual([]);
+  expect(['source', 'dist/app.tar.gz'].map(read)).toEqual(['mine', 'old']);
+});
+
+test('a file that is no longer ignored is covered', async () => {
+  const { sh, read, turn, command } = await project({ '.gitignore': 'notes', notes: 'mine' });
+  await sleep(60);
+  await turn('first', program('true'));
+  sh('echo > .gitignore');
+  await turn('second', program('echo more >> notes'));
+  await command('undo');
+  expect(read('notes')).toBe('mine');
 });

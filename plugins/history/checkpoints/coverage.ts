@@ -111,7 +111,7 @@ export class Coverage {
     if (skipped) this.#skip(path, status, skipped);
     else if (status.kind !== 'file') this.#set(path, { ...itemWithoutContent(path, status), ...marks });
     else if (known?.kind === 'file' && isUntouched(path, status, known) && this.#stillHas(path, known))
-      this.#set(path, { ...known, ...marks });
+      this.#set(path, { ...known, ignored: marks.ignored, output: marks.output });
     else {
       this.#mirror.set(path, null);
       this.#toCopy.set(path, status);

@@ -89,6 +89,8 @@ async function addWorkspace(comparison: Comparison, sides: WorkspaceSides, folde
       return unread !== undefined || CREDENTIALS.test(path.slice(view.root.length));
     },
   });
+  for (const { path, after } of comparison.changes.values())
+    if (after?.kind === 'file' && deleted?.has(path) && view.isOutput(path)) after.output = true;
   return repositories;
 }
 

@@ -30,6 +30,8 @@ function lastCopyDoubt(change: Change, checkpoint: Checkpoint, lost: string | un
   // A source file that was merely edited is too small to hold what was too large to copy.
   if (lost && (!hasContent(before) || isArchive || after.size > SMALL_FILE_BYTES))
     return `it may be all that is left of ${lost}`;
+  // A package that a build makes again is packed from the source.
+  if (after.output || (hasContent(before) && before.output)) return undefined;
   // What is deleted inside a folder that is not looked into, such as ignored build output, is never seen.
   if (!isArchive || checkpoint.uncovered.length === 0) return undefined;
   const sourceReturns = checkpoint.changes.some((other) => !other.after && other.path === path.replace(ARCHIVE, ''));
