@@ -31,7 +31,8 @@ function diffOf(path: string, sides: Sides, store: ChunkStore, scope: Scope): Fi
   const told = (diff: string): FileDiff[] => [{ name, status, diff: policy?.redact(diff, scope) ?? diff }];
 
   if (policy?.unreadable(path, scope)) return told(`${name}: ${status}; its content is withheld\n`);
-  if ([sides.before, sides.after].some((item) => item?.kind === 'file' && item.output)) return told(`${name}: ${status}; ignored by git\n`);
+  if ([sides.before, sides.after].some((item) => item?.kind === 'file' && item.output))
+    return told(`${name}: ${status}; ignored by git\n`);
   if (sides.uncopied) return told(`${name}: ${status}; ${sides.uncopied}\n`);
   if ([old, now].some((bytes) => bytes.includes(0) || !isUtf8(bytes)))
     return told(`${name}: ${status}; not UTF-8 text\n`);

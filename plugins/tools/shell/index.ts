@@ -3,7 +3,7 @@ import { contains, mutates, whileWaiting } from 'tenon-agent/lib';
 import type {} from 'tenon-agent/plugins/sessions';
 import * as z from 'zod/mini';
 import { skipClosedFiles } from './closed-files.ts';
-import { isJobLine, JOB_PIPE } from './job-lines.ts';
+import { isJobLine, JOB_PIPE, PAUSE } from './job-lines.ts';
 import { showCommand } from './show.ts';
 import type { Shell, ShellOptions } from './types.ts';
 
@@ -52,7 +52,7 @@ export default definePlugin({
       return shell;
     }
     const lineOf = async (command: string, caller: Scope): Promise<string> =>
-      JOB_PIPE.test(command) ? (await shellOf(caller)).withJobFile(command) : command;
+      JOB_PIPE.test(command.replace(PAUSE, '')) ? (await shellOf(caller)).withJobFile(command) : command;
 
     const prepared = new WeakMap<Scope, Promise<unknown>>();
     /** Starts what the first command would wait for. Tenants, who are many, get no process before one is approved. */

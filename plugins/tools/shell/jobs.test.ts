@@ -155,3 +155,10 @@ test('stopping a job is quiet', async () => {
   await bash('yes', { wait_for: 'y' });
   expect((await bash('job 2 stop')).text.length).toBeLessThan(1500);
 });
+
+test('a job can be polled after a sleep', async () => {
+  const { bash } = await setUp();
+  await bash('echo one; sleep 0.2; echo two', { wait_for: 'one' });
+  expect((await bash('sleep 10; job 1')).text).toBe('two\n[Job 1: Exit status 0]');
+  expect((await bash('sleep 0.01 && job 1 | head -1')).text).toBe('one');
+});

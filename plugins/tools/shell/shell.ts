@@ -1,7 +1,7 @@
 import { messageOf, type Scope } from 'tenon-agent/kernel';
 import { shellQuoted } from 'tenon-agent/lib';
 import { Job } from './job.ts';
-import { JOB_PIPE, LIST_JOBS } from './job-lines.ts';
+import { JOB_PIPE, LIST_JOBS, PAUSE } from './job-lines.ts';
 import { Jobs } from './jobs.ts';
 import { launch, restoreWorkingFolder } from './launch.ts';
 import { followOutput } from './live.ts';
@@ -95,12 +95,13 @@ export async function openShell(scope: Scope, options: ShellOptions): Promise<Sh
 
     async job({ command, timeout = 0, wait_for: pattern }, signal) {
       if (LIST_JOBS.test(command)) return listing(jobs.all);
-      const [, id, stop, from] = JOB_LINE.exec(command.trim()) ?? [];
+      const [, id, stop, from] = JOB_LINE.exec(command.replace(PAUSE, '').trim()) ?? [];
       if (!id)
         throw new Error(
           '"job" stands alone on its line, as one of: jobs, job N, job N from BYTE, job N stop, job N | …',
         );
       const job = jobs.get(Number(id));
+      await waitForEnd(job, Number(PAUSE.exec(command)?.[1] ?? 0), signal);
       if (from) return page(job, Number(from));
       if (stop) {
         await job.stop('Stopped');
@@ -116,13 +117,16 @@ export async function openShell(scope: Scope, options: ShellOptions): Promise<Sh
       return running.length > 0 ? listing(running).content : undefined;
     },
 
-    withJobFile: (command) =>
-      command.replace(JOB_PIPE, (_, id) => {
+    withJobFile(command) {
+      const [pause = ''] = PAUSE.exec(command) ?? [];
+      const piped = command.slice(pause.length).replace(JOB_PIPE, (_, id) => {
         const { output } = jobs.get(Number(id));
         output.save();
         if (!output.file?.path) throw new Error(`The output of job ${id} could not be saved: ${output.file?.whyFull}.`);
         return `cat ${shellQuoted(output.file.path)} `;
-      }),
+      });
+      return pause + piped;
+    },
 
     outputFolders,
   };
