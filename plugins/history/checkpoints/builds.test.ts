@@ -63,3 +63,13 @@ test('a file that is no longer ignored is covered', async () => {
   await command('undo');
   expect(read('notes')).toBe('mine');
 });
+
+test('output that is built once more afterwards keeps no source back', async () => {
+  const files = { '.gitignore': 'dist\n*.tsbuildinfo', 'dist/a': 'old', 'a.tsbuildinfo': 'old', source: 'mine' };
+  const { sh, read, turn, command } = await project(files);
+  const build = program('mkdir dist; echo new | tee dist/a a.tsbuildinfo; echo formatted > next; mv next source');
+  await turn('work', bash('echo x > a.tsbuildinfo'), bash('rm -r dist a.tsbuildinfo'), build);
+  sh('echo newer > dist/a');
+  expect((await command('undo')).kept).toEqual([{ path: 'dist/a', why: 'changed since the agent left it' }]);
+  expect(read('source')).toBe('mine');
+});

@@ -65,13 +65,14 @@ export function keepMovedFiles(
   /** Keeps the files that have exactly what `source` lost, and returns what left it and is in none of them. */
   function trace(source: string): FileItem[] {
     const history = histories.get(source) ?? [];
+    const isRebuilt = history.some(({ after }) => hasContent(after) && after.output);
     return history.flatMap(({ before }, at) => {
       // What the agent itself had put there is no loss.
       if (!hasContent(before) || markOf(before) === markOf(history[at - 1]?.after)) return [];
       const exact = holders.get(markOf(before)) ?? [];
       for (const path of exact) if (path !== source) keep(path, 'it was moved here, and its old place is taken');
       const hasLeft = written.has(markOf(before)) || history.slice(at).some(({ after }) => !hasContent(after));
-      return hasLeft && exact.length === 0 ? before : [];
+      return hasLeft && !isRebuilt && exact.length === 0 ? before : [];
     });
   }
 

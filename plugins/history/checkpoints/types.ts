@@ -11,7 +11,7 @@ export interface FileItem {
   pack?: string;
   at?: number;
   blob?: string;
-  /** It is ignored as a build's output. */
+  /** It is ignored as a build's output. After a change, this marks only output that was deleted and made anew. */
   output?: boolean;
 }
 
