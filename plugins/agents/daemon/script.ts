@@ -35,11 +35,13 @@ async function runScript(session: Session, job: DaemonJob): Promise<Ending> {
   // The `hold` hook fires after a call is approved and just before it runs.
   scope.on('hold', async () => {
     if (!session.last('script_start')) await session.append({ type: 'script_start' });
+    await session.sync();
   });
   const { content, isError } = await scope.call(call, { signal });
   if (isError) signal.throwIfAborted();
   const ending = { output: textOf(content), isError };
   await session.append({ type: 'script_end', ...ending });
+  await session.sync();
   return ending;
 }
 

@@ -125,12 +125,16 @@ export class Rows {
 export interface Tables {
   db: Db;
   rows: Rows;
-  /** Runs a transaction. One project's transactions run one at a time, so what it reads stays true until it ends. */
+  /** Runs a transaction, and syncs it. A project's run one at a time, so what one reads stays true until it ends. */
   change<Result>(work: (rows: Rows) => Promise<Result>): Promise<Result>;
 }
 
 export const tablesOf = (db: Db, project: string): Tables => ({
   db,
   rows: new Rows(db, project),
-  change: (work) => db.transaction(`goals ${project}`, (sql) => work(new Rows(sql, project))),
+  async change(work) {
+    const result = await db.transaction(`goals ${project}`, (sql) => work(new Rows(sql, project)));
+    await db.sync();
+    return result;
+  },
 });

@@ -31,6 +31,14 @@ function entriesFor(call: ToolCall, outcome: ToolOutcome, { save }: Asking): New
   return [{ type: 'tool', callId, name: call.name, content, isError, outcome: record, ...repaired }];
 }
 
+const onlyReads = (call: RunningCall): boolean =>
+  call.effects.length > 0 && reach(call).every(({ kind }) => kind === 'read');
+
+async function recordStart(session: Session, { id }: ToolCall, running: RunningCall | undefined): Promise<void> {
+  await session.append({ type: 'started', callId: id });
+  if (session.top.syncsCalls && !(running && onlyReads(running))) await session.sync();
+}
+
 /** Answers the last call of a reply that the output limit cut. */
 export async function refuseCutOff(session: Session, cut: ToolCall): Promise<ToolOutcome> {
   const content = [{ type: 'text', text: CUT_OFF } as const];
@@ -66,12 +74,12 @@ export async function runCalls(
         next();
         return undefined;
       };
-      const pending = session.scope.call(call, {
+      const pending: Promise<ToolOutcome> = session.scope.call(call, {
         ...options,
         waitFor,
         canWait: asking.canWait,
         mediate: mediator(session, asking, () => isHeld),
-        onStart: () => session.append({ type: 'started', callId: call.id }),
+        onStart: () => recordStart(session, call, running.get(pending)),
       });
       pending.then((outcome) => {
         const turn = running.get(pending);

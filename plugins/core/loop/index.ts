@@ -1,4 +1,5 @@
 import { definePlugin, Stage } from 'tenon-agent/kernel';
+import { whileWaiting } from 'tenon-agent/lib';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import * as z from 'zod/mini';
 import { Budget } from './budget.ts';
@@ -8,6 +9,9 @@ import { restored } from './saved.ts';
 export type * from './hooks.ts';
 export type * from './tool-names.ts';
 export type * from './types.ts';
+
+/** After whatever answers by itself, and before a person or a program is asked. */
+const JUST_BEFORE_ASKING = -0.5;
 
 /** The agent loop: asks the model and runs its tool calls until it answers. */
 export default definePlugin({
@@ -24,7 +28,7 @@ export default definePlugin({
     timeout: ['--timeout <seconds>', 'stop after this long'],
   },
   needs: ['settings', 'models', 'intake'],
-  uses: ['session', 'launch'],
+  uses: ['session', 'launch', 'ui'],
   provides: ['loop'],
   setup(scope, limits) {
     scope.registry('onReload').add({ name: 'loop' });
@@ -39,6 +43,21 @@ export default definePlugin({
         return session && (await import('./overflow.ts')).makeRoom(session, model);
       },
       { stage: Stage.last },
+    );
+
+    // The sync at the end of a run then has less to wait for.
+    whileWaiting(scope, async (caller) => caller.find('session')?.sync());
+    // A question that was put outlasts a power cut. So must the start of its call, or it would be put again.
+    scope.on(
+      'approve',
+      async (_, caller) => {
+        const session = caller.find('session');
+        const isAnybodyThere = caller.find('ui') || caller.registry('approvers').list().length > 0;
+        if (!session || !isAnybodyThere) return;
+        session.top.syncsCalls = true;
+        await session.sync();
+      },
+      { stage: JUST_BEFORE_ASKING },
     );
 
     scope.provide('loop', {

@@ -58,6 +58,9 @@ export async function run<Output>(
     inbox.open = false;
     budget.close();
     await keepLate(session, inbox.messages.splice(0));
+    // A sub-agent's answer lasts as a result in the session that it works for.
+    if (session.top === session || result.pending.length > 0)
+      await session.sync().catch((failure) => scope.warn(`The session may not be on disk: ${messageOf(failure)}`));
     scope.emit({ type: 'agent_end', ...result, error });
     restore?.();
   }
@@ -105,6 +108,7 @@ async function work<Output>(
   }
 
   if (resume) checkResume(session, options);
+  if (resume) session.top.syncsCalls = true;
   const { unread } = session.transcript.open;
   const stored = resume ? session.branch().findLast((entry) => entry.type === 'user') : undefined;
   const answer = stored && (await pickUp(session));

@@ -145,6 +145,7 @@ export default definePlugin({
           ...labelsIn(labels),
         });
         await lease.append(entries, 0, titleAfter(entries)).finally(lease.release);
+        await lease.sync?.();
         return lease.header.id;
       },
       read: async (caller, id, options = {}) => read(store(caller), caller, id, ownerIn(options)),

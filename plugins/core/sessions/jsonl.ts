@@ -69,13 +69,16 @@ function skim(bytes: Buffer, field: string): StoredSession | undefined {
   return { header, entries };
 }
 
+type HeldFile = { path: string; lock: Lock; sync: State['sync'] };
+
 /**
  * `unwritten` is written before the first entry. It is a new file's header, or the line break that ends a truncated
  * line.
  */
-function lease(path: string, lock: Lock, stored: StoredSession, size: number, unwritten: string): Lease {
+function lease({ path, lock, sync }: HeldFile, stored: StoredSession, size: number, unwritten: string): Lease {
   let fd: number | undefined;
   let last = stored.entries.length;
+  let isNew = size === 0;
   return {
     ...stored,
     keepsTimes: true,
@@ -101,6 +104,10 @@ function lease(path: string, lock: Lock, stored: StoredSession, size: number, un
       // No list shows sub-agents' sessions.
       if (title !== undefined && !stored.header.top) noteTitle(path, stored.header, title);
     },
+    async sync() {
+      await sync(path, isNew);
+      isNew = false;
+    },
     async release() {
       if (fd !== undefined) closeSync(fd);
       fd = undefined;
@@ -110,7 +117,7 @@ function lease(path: string, lock: Lock, stored: StoredSession, size: number, un
 }
 
 /** One file a session, at `sessions/<workspace>/<id>.jsonl`: a header line, then an entry a line. */
-export function jsonlStore({ home, tryLock }: State): Store {
+export function jsonlStore({ home, tryLock, sync }: State): Store {
   const base = join(home, 'sessions');
   const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
 
@@ -142,7 +149,8 @@ export function jsonlStore({ home, tryLock }: State): Store {
       const folder = folderName(header.workspace);
       const path = join(base, folder, `${safeName(header.id)}.jsonl`);
       if (isStored(path) || locate(header.id, [folder])) throw taken(header.id);
-      return lease(path, lockOf(header.id, path), { header, entries: [] }, 0, `${JSON.stringify(header)}\n`);
+      const lock = lockOf(header.id, path);
+      return lease({ path, lock, sync }, { header, entries: [] }, 0, `${JSON.stringify(header)}\n`);
     },
     async open(id) {
       const path = locate(id);
@@ -150,7 +158,7 @@ export function jsonlStore({ home, tryLock }: State): Store {
       const lock = lockOf(id, path);
       try {
         const bytes = readFileSync(path);
-        return lease(path, lock, parse(path, bytes), bytes.length, bytes.at(-1) === NEWLINE ? '' : '\n');
+        return lease({ path, lock, sync }, parse(path, bytes), bytes.length, bytes.at(-1) === NEWLINE ? '' : '\n');
       } catch (error) {
         lock.release();
         throw error;

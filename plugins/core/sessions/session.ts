@@ -39,6 +39,11 @@ export class Session {
   readonly ephemeral: boolean;
   /** What a sub-agent is called. */
   readonly label: string | undefined;
+  /**
+   * Set it if the work may be taken up again after a crash. That a call has started is then synced before it runs, in
+   * sub-agents too, so that not even a power cut has it run twice.
+   */
+  syncsCalls = false;
   readonly #entries: Entry[];
   /** Undefined while the session is left to others. */
   #lease: Lease | undefined;
@@ -54,6 +59,9 @@ export class Session {
   readonly #readers = new Set<(entry: Entry) => void>();
   #transcript = new Transcript();
   #writing: Promise<unknown> = Promise.resolve();
+  /** What has been written to since the last sync began: the log, and the session's mark on the waiting list. */
+  #unsynced: { log?: Lease; mark?: Pick<Lease, 'sync'> } = {};
+  #syncing: Promise<unknown> = Promise.resolve();
 
   constructor(scope: Scope, lease: Lease, { ephemeral, label, reopen, waitingList }: Opening) {
     this.label = label;
@@ -122,6 +130,23 @@ export class Session {
     return this.#write(entries);
   }
 
+  /** Resolves once what is stored, here and in the top session, would outlast a power cut. `append` outlasts a crash. */
+  async sync(): Promise<void> {
+    await this.#writing;
+    const { log, mark } = this.#unsynced;
+    this.#unsynced = {};
+    const syncing = Promise.all([this.#syncing, log?.sync?.(), mark?.sync?.()]).then(
+      () => {},
+      (error) => {
+        this.#unsynced = { log, mark, ...this.#unsynced };
+        this.#syncing = Promise.resolve();
+        throw error;
+      },
+    );
+    this.#syncing = syncing;
+    await Promise.all([syncing, this.top !== this && this.top.sync()]);
+  }
+
   /** Continues from an earlier entry, or from the start. Later entries are kept on their own branch. */
   async branchFrom(id: number | null): Promise<void> {
     if (id !== null && !this.entries[id - 1]) throw new Error(`Session ${this.id} has no entry ${id}.`);
@@ -162,7 +187,7 @@ export class Session {
   }
 
   async #list(waits = this.#waits): Promise<void> {
-    if (waits !== this.#isListed) await this.#waitingList?.set(this.header, waits);
+    if (waits !== this.#isListed) this.#unsynced.mark = await this.#waitingList?.set(this.header, waits);
     this.#isListed = waits;
   }
 
@@ -233,6 +258,7 @@ export class Session {
       // The session is listed first, so that no crash can leave a question that nobody finds.
       if (entries.some(({ type }) => type === 'question')) await this.#list(true);
       await lease.append(entries, last, title === this.#title ? undefined : title);
+      this.#unsynced.log = lease;
       this.#keep(entries, title);
       if (this.#isListed) await this.#list();
     });

@@ -41,6 +41,10 @@ export interface Lease extends StoredSession {
   append(entries: readonly Entry[], expected: number, title?: string, updated?: number): Promise<void>;
   /** Set if `list` gives the `updated` that `append` was given, in place of the time of writing. Copying is then faster. */
   readonly keepsTimes?: boolean;
+  /**
+   * Makes what was appended outlast a power cut, in a store whose `append` does not. It may be called after `release`.
+   */
+  sync?(): Promise<void>;
   release(): Promise<void>;
 }
 

@@ -5,6 +5,7 @@ import * as z from 'zod/mini';
 import { type Cached, cached } from './cache.ts';
 import { type Document, type DocumentFormat, document, edit } from './files.ts';
 import { type Lock, tryLock } from './lock.ts';
+import { sync } from './sync.ts';
 
 export type { Cached, Document, DocumentFormat, Lock };
 
@@ -19,6 +20,11 @@ export interface State {
   edit(path: string, change: (text: string | undefined) => string | Promise<string>): Promise<void>;
   /** Takes a lock, or names its owner. A dead owner's lock is taken over at once. */
   tryLock(path: string): Lock | { owner: string };
+  /**
+   * Resolves once what has been written to a file would outlast a power cut, and its name too if it `isNew`. It does
+   * not block, and callers that come together share one wait.
+   */
+  sync(path: string, isNew?: boolean): Promise<void>;
 }
 
 declare module 'tenon-agent/kernel' {
@@ -43,6 +49,7 @@ export default definePlugin({
       home,
       edit,
       tryLock,
+      sync,
       document: (format) => document(join(home, format.name), format),
       cache: (name) => cached(join(home, 'cache', `${name}.json`), scope.find('launch')?.version),
     });

@@ -25,6 +25,8 @@ class LiveJob {
   readonly messages: unknown[];
   listener = (message: unknown): void => void this.messages.push(message);
   settle!: (outcome: JobOutcome | Promise<JobOutcome>) => void;
+  /** Resolves once the job would outlast a power cut. Nobody is told of it before. */
+  synced: Promise<void> | undefined;
   running?: { controller: AbortController; done: Promise<void> };
 
   constructor(state: Submission, rerun: boolean, messages: unknown[]) {
@@ -51,21 +53,26 @@ export class EmbeddedQueue implements Queue {
   }
 
   async work<Input>(name: string, handler: (job: QueueJob<Input>) => Promise<unknown>): Promise<Worker> {
+    for (const { job, messages } of await this.#journal.adopt())
+      if (!this.#known(job.id)) this.#enqueue(new LiveJob(job, true, messages));
     this.#handlers.set(name, handler as JobHandler);
-    for (const { job, messages } of this.#journal.adopt()) this.#enqueue(new LiveJob(job, true, messages));
     for (const key of this.#lines.keys()) this.#advance(key);
     return { drain: (graceMs) => this.#drain(name, graceMs) };
   }
 
   async submit(job: Submission): Promise<JobState> {
-    const known = this.#known(job.id);
-    if (known) return known.state;
+    if (this.#known(job.id)) return (await this.find(job.id)) ?? job;
     this.#journal.add(job);
-    this.#enqueue(new LiveJob(job, false, []));
+    const added = new LiveJob(job, false, []);
+    added.synced = this.#journal.sync();
+    // It begins while the disk works.
+    this.#enqueue(added);
+    await added.synced;
     return job;
   }
 
   async find(id: string): Promise<JobState | undefined> {
+    await this.#live.get(id)?.synced;
     return this.#known(id)?.state;
   }
 
@@ -93,6 +100,7 @@ export class EmbeddedQueue implements Queue {
       // If the disk is full, the message is still delivered, because it may be the one that stops the job.
     }
     job.listener(message);
+    await this.#journal.sync().catch(() => {});
     return true;
   }
 

@@ -42,6 +42,8 @@ export class Journal {
   #fd: number | undefined;
   /** How much more may be written before the ended jobs are cleared out. */
   #room = 0;
+  /** How often the file has been replaced, and up to which time its name is on disk. */
+  #rewrites = { made: 0, synced: 0 };
 
   constructor(state: State, workspace: string) {
     this.#state = state;
@@ -73,15 +75,26 @@ export class Journal {
     this.#write({ id, event: 'end' });
   }
 
+  /** Resolves once what has been recorded would outlast a power cut. */
+  async sync(): Promise<void> {
+    const { made, synced } = this.#rewrites;
+    await this.#state.sync(this.#path, made > synced);
+    this.#rewrites.synced = made;
+  }
+
   /** Takes over the jobs that dead processes left in this workspace, oldest first. */
-  adopt(): OpenJob[] {
+  async adopt(): Promise<OpenJob[]> {
     const names = existsSync(this.#folder) ? readdirSync(this.#folder).sort() : [];
-    return names.filter((name) => name.endsWith('.jsonl')).flatMap((name) => this.#adopt(join(this.#folder, name)));
+    const paths = names.filter((name) => name.endsWith('.jsonl')).map((name) => join(this.#folder, name));
+    return (await Promise.all(paths.map((path) => this.#adopt(path)))).flat();
   }
 
   /** Erases a key's jobs from every journal of this workspace, except those that this process has yet to end. */
   async forget(key: string): Promise<void> {
-    if (this.#fd !== undefined) this.#rewrite();
+    if (this.#fd !== undefined) {
+      this.#rewrite();
+      await this.sync();
+    }
     for (const path of await logsIn(this.#folder)) {
       if (path === this.#path) continue;
       const jobs = new Set<unknown>();
@@ -103,7 +116,7 @@ export class Journal {
     [this.#fd, this.#lock, this.#room] = [undefined, undefined, 0];
   }
 
-  #adopt(path: string): OpenJob[] {
+  async #adopt(path: string): Promise<OpenJob[]> {
     const lock = this.#state.tryLock(`${path}.lock`);
     if ('owner' in lock) return [];
     try {
@@ -113,6 +126,7 @@ export class Journal {
       for (const line of lines) apply(left, line);
       const jobs = [...left.values()].filter(({ job }) => !this.#open.has(job.id));
       for (const add of jobs) this.#write({ add });
+      if (jobs.length > 0) await this.sync();
       rmSync(path);
       return jobs;
     } finally {
@@ -137,8 +151,10 @@ export class Journal {
       ...[...this.#open.values()].map((add) => ({ add })),
     ];
     const text = lines.map((line) => JSON.stringify(line)).join('\n');
-    writeFileSync(`${this.#path}.tmp`, text, { mode: 0o600 });
+    // Acknowledged jobs must be on disk in the new file before it replaces the old one.
+    writeFileSync(`${this.#path}.tmp`, text, { mode: 0o600, flush: this.#open.size > 0 });
     renameSync(`${this.#path}.tmp`, this.#path);
+    this.#rewrites.made++;
     if (this.#fd !== undefined) closeSync(this.#fd);
     this.#fd = openSync(this.#path, 'a');
     this.#room = text.length + SLACK;

@@ -38,7 +38,7 @@ export type PublishedEvent = { offset: number; event: string };
 export interface Queue {
   /** Starts running jobs of this name here, those that a dead process left first. */
   work<Input>(name: string, handler: (job: QueueJob<Input>) => Promise<unknown>): Promise<Worker>;
-  /** Resolves once the job would survive a crash. If the id is known, it gives that job instead, and adds none. */
+  /** Resolves once the job would survive a power cut. If the id is known, it gives that job instead, and adds none. */
   submit(job: Submission): Promise<JobState>;
   find(id: string): Promise<JobState | undefined>;
   /** The ids of a key's jobs that have not ended, in order. */

@@ -44,6 +44,7 @@ export class Asking {
     else
       await top.asking(async () => {
         await top.append({ type: 'inner_question', call, expires: Date.now() + this.#parts.approvalMs });
+        await top.sync();
         await this.#wait(call, request);
         await top.append({ type: 'inner_answer', approvalId });
       });

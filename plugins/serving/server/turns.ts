@@ -49,7 +49,7 @@ export class Turns {
     this.#approvals = approvals;
   }
 
-  /** Resolves once the turn would survive a crash. */
+  /** Resolves once the turn would survive a power cut. */
   async submit(
     { tenant, claims }: Caller,
     { sessionId: named, idempotencyKey: key, ...said }: TurnRequest,

@@ -138,6 +138,7 @@ async function inSession(job: SteerableJob, host: Scope, account: Account, sessi
     throw new Refusal(422, `Session ${sessionId} belongs to ${session.header.workspace}. Choose another id.`);
   const progress = job.rerun || digest || answer ? progressOf(session, job.input) : 'new';
   if (typeof progress === 'object') return progress;
+  session.syncsCalls = true;
   const began = Date.now();
   const before = session.transcript.open.pending;
   // A turn that is resumed needs its caller's claims, and the job that brought them may be gone by then.
@@ -147,11 +148,12 @@ async function inSession(job: SteerableJob, host: Scope, account: Account, sessi
     ? withdraw(session, job.input)
     : prompt(job, host, session, progress === 'begun'));
   job.signal.throwIfAborted();
-  const pending = job.asking.announce(session, before);
   const result = answer ? withEarlier(own, resultIn(session.entries, turnId)) : own;
   const { stopReason, error } = result;
   // A run that is resumed finds an answer by itself, but not that it was stopped, nor what it cost.
   if (digest || detached || approvals || stopReason !== 'done') await session.append({ type: 'turn_end', result });
+  await session.sync();
+  const pending = job.asking.announce(session, before);
   if (stopReason === 'awaiting_approval') return { ...result, pending };
   account.ledger.add({ type: 'turn', sessionId, turnId, stopReason, error, ms: Date.now() - began });
   return result;

@@ -35,6 +35,8 @@ export interface Db extends Statements {
    * refuses a database with a newer schema, and costs nothing after the first call.
    */
   migrate(owner: string, steps: readonly string[]): Promise<void>;
+  /** Resolves once what has been committed would outlast a power cut. A commit to SQLite does not wait for that. */
+  sync(): Promise<void>;
   /** Does `work` again if the connection breaks under it. The lost attempt may have been committed. */
   retry<Result>(work: (again: boolean) => Promise<Result>): Promise<Result>;
   /**

@@ -25,6 +25,7 @@ export function database(scope: Scope, dialect: Db['dialect'], open: () => Promi
       migrations.set(key, done);
       return done();
     },
+    sync: async () => (await driver()).sync?.(),
     retry: (work) => patiently(isLost, work),
     notify: async (topic) => (await driver()).notify(topic),
     listen: async (topic, listener) => (await driver()).listen(topic, listener),

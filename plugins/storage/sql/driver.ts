@@ -19,6 +19,8 @@ export interface SqlDriver extends Pick<Db, 'notify' | 'listen'> {
    */
   hold(name: string, check: () => Promise<void>): Promise<() => unknown>;
   isHeld(name: string): Promise<boolean>;
+  /** Only a database whose commits do not wait for the disk needs it. */
+  sync?(): Promise<void>;
   close(): Promise<void>;
 }
 

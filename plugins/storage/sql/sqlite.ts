@@ -44,11 +44,14 @@ async function connect(scope: Scope, file: string): Promise<InstanceType<typeof 
 export async function open(scope: Scope, path: string | undefined): Promise<SqlDriver> {
   const file = fileFor(scope, path);
   const connection = await connect(scope, file);
-  const { tryLock } = scope.get('state');
+  const { tryLock, sync } = scope.get('state');
   const locks = `${realpathSync(file)}-locks`;
   /** One file serves every topic: writing it wakes those that watch it. */
   const bell = `${realpathSync(file)}-bell`;
   const lockOf = (name: string): ReturnType<typeof tryLock> => tryLock(join(locks, encodeURIComponent(name)));
+  /** Commits go to this file. It has no locks, and SQLite syncs what it moves from there into the database. */
+  const log = `${realpathSync(file)}-wal`;
+  let isNew = true;
   const prepared = new Map<string, ReturnType<typeof connection.prepare>>();
 
   const execute: Execute = async (text, values) => {
@@ -90,6 +93,11 @@ export async function open(scope: Scope, path: string | undefined): Promise<SqlD
           if (connection.isTransaction) connection.exec('ROLLBACK');
         }
       }),
+    // With `synchronous = FULL`, every commit would stop the whole process for this.
+    async sync() {
+      await sync(log, isNew);
+      isNew = false;
+    },
     notify: async () => writeFileSync(bell, '.', { mode: 0o600 }),
     async listen(_topic, listener) {
       closeSync(openSync(bell, 'a', 0o600));

@@ -105,6 +105,7 @@ export function sqlStore(db: Db, tenant = ''): Store {
         );
         empty &&= head === 0;
       },
+      sync: () => db.sync(),
       release: () => release(id, lease, empty),
     };
   }
