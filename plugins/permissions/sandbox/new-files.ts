@@ -11,11 +11,12 @@ import type { OwnFiles } from './own-files.ts';
 
 /** What the command that is watched may leave behind. */
 export type CreationRules = Pick<PathLimits, 'mayCreate' | 'maySetScript'>;
-/** Is told why a file had to go, and its new name or why it has none. */
-export type SetAsideReport = (from: string, why: string, to: string | Error) => void;
+/** Is told why a file must go, and its new name or why it has none. Without `to`, it stays for the user to judge. */
+export type SetAsideReport = (from: string, why: string, to?: string | Error) => void;
 
 const APPEARED = 'appeared while a confined command ran, and it would run later or a rule protects it';
 const GOT_SCRIPT = 'got an install script while a confined command ran, and is put back without that change';
+const MAY_HAVE_GOT_SCRIPT = 'got an install script while a confined command ran';
 
 /** A link is new if it was replaced, since only the file that it leads to could be made read-only. */
 const isNew = (earlier: FileStatus | undefined, now: FileStatus): boolean =>
@@ -70,7 +71,10 @@ export class NewFiles {
       });
   }
 
-  /** Sets aside what has been created and must not be. What `others` may have written is another call's work. */
+  /**
+   * Sets aside what has been created and must not be. What `others` may have written stays, since the system does not
+   * say who wrote a file. It is reported, unless they named it.
+   */
   async review(others: readonly Effect[] = []): Promise<void> {
     if (!this.#follower) return;
     // The system does not report a write through a memory map.
@@ -84,10 +88,13 @@ export class NewFiles {
         ({ kind, target }) =>
           kind === 'opaque' || (kind === 'write' && (contains(target, path) || contains(path, target))),
       );
+    const isNamed = (path: string): boolean =>
+      others.some(({ kind, target }) => kind === 'write' && contains(path, target));
 
     const breaksRule = (path: string): boolean => commands.some(({ rules }) => !rules.mayCreate(path));
     // A rule such as `migrations/*` covers the new name too.
     const setAside = this.#setAsideAs.filter(breaksRule);
+    const reported: string[] = [];
 
     for (const path of [...changed.keys()].sort()) {
       if (setAside.some((name) => contains(name, path))) continue;
@@ -95,6 +102,14 @@ export class NewFiles {
       const isForbidden = (): boolean => breaksRule(path) || (isManifest(path) && status?.kind === 'link');
       // A build copies files of any name into its output.
       const isOutput = this.#view.outputFolderOf(dirname(path)) !== undefined;
+      if (status && isOthers(path) && !isOutput && !isNamed(path) && !reported.some((top) => contains(top, path))) {
+        const appeared = isNew(changed.get(path), status) && isForbidden();
+        const why = appeared ? APPEARED : this.#withoutNewScripts(path) && MAY_HAVE_GOT_SCRIPT;
+        if (why && !this.#isCheckedOut(path)) {
+          this.#report(path, why);
+          reported.push(path);
+        }
+      }
       if (isOthers(path) || isOutput) this.#manifests.accept(path);
       else this.#reviewScripts(path);
       if (!status) this.own.delete(path);
@@ -108,15 +123,23 @@ export class NewFiles {
     }
   }
 
-  #reviewScripts(path: string): void {
+  #withoutNewScripts(path: string): string | undefined {
     const isForbidden = (name: string): boolean =>
       [...this.#running].some(({ rules }) => !rules.maySetScript(path, name));
-    const text = this.#manifests.withoutNewScripts(path, isForbidden);
+    return this.#manifests.withoutNewScripts(path, isForbidden);
+  }
+
+  #isCheckedOut(path: string): boolean {
+    return this.#git !== undefined && isCheckedOut(path, this.#view.root, this.#git);
+  }
+
+  #reviewScripts(path: string): void {
+    const text = this.#withoutNewScripts(path);
     if (text) this.#setAside(path, GOT_SCRIPT, text);
   }
 
   #setAside(path: string, why: string, replacement?: string): void {
-    if (this.#git && isCheckedOut(path, this.#view.root, this.#git)) return void this.#manifests.accept(path);
+    if (this.#isCheckedOut(path)) return void this.#manifests.accept(path);
     try {
       // A folder above it may have been swapped for a link that leads out of the workspace.
       if (realpathSync.native(dirname(path)) !== dirname(path)) return;

@@ -32,6 +32,7 @@ import { withoutSecrets } from './variables.ts';
 const MAX_MOUNTS = 500;
 /** Sub-agents and personas bring rules of their own, and each approval that is remembered makes new ones. */
 const MAX_RULE_SETS = 8;
+const LEFT_IN_PLACE = 'It stays, since an unconfined program ran too and may have done that. Check it';
 
 /** The sandbox of one session and its sub-agents. */
 export class SessionSandbox {
@@ -44,6 +45,8 @@ export class SessionSandbox {
   readonly #protected = new Map<PathLimits, ProtectedPaths[]>();
   readonly #newFiles = new Map<TreeView, NewFiles>();
   readonly #onPath = new WeakMap<Workspace, string[]>();
+  /** The effects of the calls that ran confined. */
+  readonly #confined = new WeakSet<Effect>();
   readonly #said = new Set<string>();
   /** Notes for the model that wait for the next result of a confined command. */
   readonly #pending: string[] = [];
@@ -99,6 +102,7 @@ export class SessionSandbox {
   /** Confines a command that nobody has approved. */
   async confineUnasked(line: string, env: Env, effects: readonly Effect[], caller: Scope): Promise<Confined> {
     const readOnly = effects.some((effect) => effect.readOnly);
+    for (const effect of effects) this.#confined.add(effect);
     const backend = await this.open();
     const { view, limits } = await this.#narrow(effects, readOnly, caller);
     const { cwd, includes } = caller.get('workspace');
@@ -154,7 +158,7 @@ export class SessionSandbox {
     const review = (others?: readonly Effect[]): Promise<unknown> =>
       Promise.all([...this.#newFiles.values()].map((files) => files.review(others)));
     await review();
-    return async () => void (await review(effects));
+    return async () => void (await review(effects.filter((effect) => !this.#confined.has(effect))));
   }
 
   async #survey(caller: Scope): Promise<WorkspaceSurvey> {
@@ -212,7 +216,7 @@ export class SessionSandbox {
     const report: SetAsideReport = (from, why, to) => {
       const outcome =
         typeof to === 'string' ? `It was set aside as ${shown(to)}` : `It could not be set aside: ${messageOf(to)}`;
-      const message = `${shown(from)} ${why}. ${outcome}.`;
+      const message = `${shown(from)} ${why}. ${to ? outcome : LEFT_IN_PLACE}.`;
       this.#scope.warn(message);
       this.#pending.push(message);
     };

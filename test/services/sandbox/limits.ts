@@ -180,6 +180,22 @@ export function testLimits() {
     ]);
   });
 
+  test('the user is told of one that a job or an approved program may have made, and it stays', async () => {
+    const plugins = { permissions: { allow: ['bash(sh wait.sh)'] } };
+    const files = { 'package.json': '{}', 'wait.sh': 'touch go plain; until [ -e made ]; do sleep 0.02; done' };
+    const { program, bash, exists, warnings } = await defaultAgent({ files, plugins, trust: true });
+    const script = `echo '{"scripts":{"postinstall":"a"}}' > package.json`;
+    const job = `echo ready; until [ -e go ]; do sleep 0.02; done; ${script}; touch .mcp.json made; sleep 30`;
+    await program(job, { wait_for: 'ready' });
+    expect((await bash('sh wait.sh')).approval).toBeUndefined();
+    await program('true');
+    expect(warnings).toEqual([
+      expect.stringMatching(/^\.mcp\.json appeared .* Check it\.$/),
+      expect.stringMatching(/^package\.json got an install script .* Check it\.$/),
+    ]);
+    expect(exists('.mcp.json')).toBe(true);
+  });
+
   test('what the user checks out while a job runs stays', async () => {
     const manifest = '{"scripts":{"prepare":"a"}}';
     const files = { '.github/workflows/ci.yml': 'on: push', 'package.json': manifest };
