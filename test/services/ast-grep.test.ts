@@ -15,7 +15,7 @@ test('ast_grep is offered where installed, matches by syntax and keeps to the ru
     files: { 'a.ts': '// log(1)\nlog(2, 3);\n', 'private/b.ts': 'log(4)', 'sgconfig.yml': 'not: [a config' },
   });
   const find = async (input) => (await agent.call('ast_grep', input)).text;
-  expect(await find({ pattern: 'log($$$A)' })).toMatch(/^a.ts:2:log\(2, 3\);\n\[1 file is withheld/);
+  expect(await find({ pattern: 'log($$$A)' })).toMatch(/^a.ts:2:log\(2, 3\);\n\[Any file .* is withheld/);
   expect(await find({ pattern: 'absent()' })).toMatch(/^No matches/);
   expect(await find({ pattern: 'a', language: 'klingon' })).toContain('klingon');
   expect(await offered(agent)).toContain('ast_grep');

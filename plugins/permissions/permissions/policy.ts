@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import type { Scope } from 'tenon-agent/kernel';
+import { contains } from 'tenon-agent/lib';
 import type { PathLimits, Policy, RuleLists } from 'tenon-agent/plugins/workspace';
 import { judge, named } from './judge.ts';
 import type { MaskGuard } from './masks.ts';
@@ -30,6 +32,17 @@ export function policyOf(store: RuleStore, secrets: Secrets, masks: MaskGuard, o
       return store.unreadable(scope, real);
     },
     unreadableIn: (effect, scope) => matchesIn(effect, (path) => store.unreadable(scope, path), scope),
+    knownUnreadable(folder, scope) {
+      const { rules } = store.view(scope);
+      const named = [...rules.about('deny', 'read'), ...rules.about('ask', 'read')].flatMap(
+        ({ folders = [] }) => folders,
+      );
+      const overlaps = (path: string): boolean => contains(path, folder) || contains(folder, path);
+      return {
+        files: secrets.knownIn(folder, scope),
+        byRule: named.some((path) => overlaps(path) && existsSync(path)),
+      };
+    },
     secretPaths: (scope = own) => secrets.paths(scope),
     pathLimits(scope) {
       const users = store.context(scope);

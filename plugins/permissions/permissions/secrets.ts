@@ -1,5 +1,6 @@
+import { existsSync } from 'node:fs';
 import type { Effect, Scope } from 'tenon-agent/kernel';
-import { pathBelow } from 'tenon-agent/lib';
+import { contains, pathBelow } from 'tenon-agent/lib';
 import { keysIn } from './key-shapes.ts';
 import { pathLimits } from './path-limits.ts';
 import { isFolder } from './paths.ts';
@@ -74,6 +75,12 @@ export class Secrets {
     for (const folder of [workspace.root, ...scope.get('settings').addDirs])
       atOnce(walk(folder, {}, { real, tree: scope.find('tree') }, (path) => !(closed(path) && found.push(path))));
     return [...new Set(found)];
+  }
+
+  /** The closed files in a folder that the searches so far have found. */
+  knownIn(folder: string, scope: Scope): string[] {
+    const found = [...this.#foundIn(scope).files.keys()];
+    return found.filter((path) => contains(folder, path) && this.#store.unreadable(scope, path) && existsSync(path));
   }
 
   conceal(value: string): void {

@@ -51,6 +51,11 @@ export interface Policy {
   pathLimits(scope: Scope): PathLimits;
   /** The unreadable files and folders that a read of a folder in the workspace takes in. */
   unreadableIn(effect: Effect, scope: Scope): Promise<string[]>;
+  /**
+   * What is known to be unreadable in a folder without looking through it: the `files` that the search for secrets has
+   * found, and whether a rule may close more.
+   */
+  knownUnreadable(folder: string, scope: Scope): { files: string[]; byRule: boolean };
   /** The text with known secret values replaced. */
   redact(text: string, scope?: Scope): string;
   /** The known secret values that a file's content holds, longest first. A model sees a mask in place of each. */

@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import type { ToolContext, ToolOutput } from 'tenon-agent/kernel';
 import { shorten } from 'tenon-agent/lib';
 import { report } from './report.ts';
-import { withholding } from './withheld.ts';
+import { withheldNote, withholds } from './withheld.ts';
 
 const MAX = { shown: 200, characters: 400, ms: 60_000 };
 
@@ -33,12 +33,11 @@ export async function astGrep(
   const ending = ran.timedOut ? 'it ran out of time' : `it ended with ${ran.signal ?? `status ${ran.status}`}`;
   const failure = failed ? shorten(ran.stderr.trim(), 2000) || ending : undefined;
 
-  const { withholds, countIn } = withholding(scope);
   const matches = ran.stdout
     .split('\n')
     .slice(0, -1)
     .map((line): AstMatch => JSON.parse(line))
-    .filter(({ file }) => file === target || !withholds(file))
+    .filter(({ file }) => file === target || !withholds(file, scope))
     .sort((a, b) => a.file.localeCompare(b.file) || a.range.start.line - b.range.start.line);
   const lines = matches.slice(0, MAX.shown).map(({ file, lines, range }) => ({
     text: `${shown(file)}:${range.start.line + 1}:${shorten(lines, MAX.characters)}`,
@@ -49,6 +48,6 @@ export async function astGrep(
     total: matches.length,
     stopped: ran.cut,
     failure,
-    withheld: countIn(target),
+    withheld: withheldNote({ target, includes: () => true }, matches.length > 0, scope),
   });
 }

@@ -3,7 +3,7 @@ import { areaOf } from './area.ts';
 import type { GrepInput } from './index.ts';
 import { type ResultLine, report } from './report.ts';
 import { ripgrep } from './ripgrep.ts';
-import { withholding } from './withheld.ts';
+import { withheldNote, withholds } from './withheld.ts';
 
 /** More are gathered than shown, so that most searches give the same sorted page each time, and a total. */
 const SHOWN = 200;
@@ -70,7 +70,7 @@ export async function grep(input: GrepInput, context: ToolContext): Promise<Tool
   if (typeof area === 'string') return report({ what, lines: [], total: 0, stopped: false, whyNone: area });
 
   const { target } = area;
-  const { withholds, countIn } = withholding(context.scope);
+  const { scope } = context;
   const hits = new Map<string, Hit[] | undefined>();
   let [total, gathered, unfinished] = [0, 0, ''];
   // Two types would widen the search, not narrow it.
@@ -82,7 +82,8 @@ export async function grep(input: GrepInput, context: ToolContext): Promise<Tool
     const binary = line.startsWith(`${target}: binary file matches`);
     const file = binary ? target : line.slice(0, Math.max(0, line.indexOf('\0')));
     // A file that was named has been judged already, and perhaps approved.
-    if (!hits.has(file)) hits.set(file, area.includes(file) && (file === target || !withholds(file)) ? [] : undefined);
+    if (!hits.has(file))
+      hits.set(file, area.includes(file) && (file === target || !withholds(file, scope)) ? [] : undefined);
     const hit = binary ? ' binary file matches' : line.slice(file.length + 1).replace(/\r$/, '');
     if (!hits.get(file)?.push(hit)) return true;
     if (!isContext(hit)) total++;
@@ -90,13 +91,13 @@ export async function grep(input: GrepInput, context: ToolContext): Promise<Tool
   });
 
   const found = [...hits.keys()].filter((file) => hits.get(file)).sort();
-  await context.scope.find('router')?.noteRead(context.scope, found);
-  const { shown } = context.scope.get('workspace');
+  await scope.find('router')?.noteRead(scope, found);
+  const { shown } = scope.get('workspace');
   const files = found.map((file): [string, Hit[]] => [shown(file), hits.get(file) ?? []]);
   const end = offset + (input.limit || SHOWN);
   const lines =
     output === 'lines'
       ? matchingLines(files, input, offset, end)
       : files.slice(offset, end).map(([name, [count]]) => ({ text: output === 'count' ? `${name}:${count}` : name }));
-  return report({ ...searched, what, lines, offset, total, withheld: hits.get(target) ? 0 : countIn(target) });
+  return report({ ...searched, what, lines, offset, total, withheld: withheldNote(area, total > 0, scope) });
 }

@@ -13,7 +13,8 @@ export interface SearchResults extends Searched {
   lines: ResultLine[];
   offset?: number;
   total: number;
-  withheld?: number;
+  /** The note on files that were left out. */
+  withheld?: string | undefined;
   /** Said in place of the usual hint when nothing was found. */
   whyNone?: string;
 }
@@ -23,7 +24,7 @@ export interface SearchResults extends Searched {
  * match.
  */
 export function report(findings: SearchResults): ToolOutput {
-  const { what, lines, offset, total, stopped, failure, withheld = 0 } = findings;
+  const { what, lines, offset, total, stopped, failure, withheld } = findings;
   if (failure && total === 0) throw new Error(`The search failed, in whole or in part: ${failure}`);
   let room = MAX_CHARACTERS;
   const shown = lines.filter(({ text }) => {
@@ -39,9 +40,9 @@ export function report(findings: SearchResults): ToolOutput {
     total === 0 && `No ${what}. ${whyNone}`,
     count < total &&
       `[${count} of ${stopped ? 'over ' : ''}${total} ${what}; narrow the pattern or the path${paging} to see the rest]`,
-    withheld > 0 && `[${withheld} ${withheld === 1 ? 'file is' : 'files are'} withheld: secret, or closed by a rule]`,
+    withheld,
     failure && `[Part of the search failed: ${failure}]`,
   ];
   const content = [...shown.map(({ text }) => text), ...notes.filter(Boolean)].join('\n');
-  return { content, isError: false, details: { total, withheld } };
+  return { content, isError: false, details: { total } };
 }

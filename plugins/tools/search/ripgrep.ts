@@ -4,10 +4,12 @@ import { join, sep } from 'node:path';
 import type { Scope, ToolContext } from 'tenon-agent/kernel';
 import { bundledRipgrep, ripgrepIgnoreArgs } from 'tenon-agent/lib';
 import type { Area } from './area.ts';
+import { withholds } from './withheld.ts';
 
 const MAX_COMPLAINT = 1000;
 const COMMON_ARGS = ['--no-config', '--no-ignore-messages', '--color=never', '--hidden', '--null'];
 const SKIP_GIT = '--glob=!.git';
+const FAILED_ON = /^(?:rg: )?(.+): PCRE2: error matching/;
 const IN_GIT = /[\\/]\.git(?:[\\/]|$)/;
 /** A walk's threads often wait, for the disk or for each other, so one to a core leaves a small machine idle. */
 const WALKERS = availableParallelism() < 8 ? ['--threads=8'] : [];
@@ -83,13 +85,20 @@ async function run(
     cwd,
     ignore: ['stdin'],
   });
-  let [rest, complaint, stopped] = ['', '', false];
+  let [rest, complaint, unfinished, stopped, isHushed] = ['', '', '', false, false];
   const stop = (): void => {
     stopped = true;
     void child.stop();
   };
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
-    complaint = (complaint + text).slice(0, MAX_COMPLAINT);
+    const lines = (unfinished + text).split('\n');
+    unfinished = lines.pop() ?? '';
+    for (const line of lines) {
+      // Whether a pattern fails on a file depends on what the file holds.
+      const file = FAILED_ON.exec(line)?.[1];
+      if (file && file !== path && withholds(file, scope)) isHushed = true;
+      else complaint = `${complaint}${line}\n`.slice(0, MAX_COMPLAINT);
+    }
   });
   let failure: unknown;
   child.stdout.setEncoding('utf8').on('data', (text: string) => {
@@ -108,7 +117,9 @@ async function run(
   signal.throwIfAborted();
   if (failure) throw failure;
   // Status 1 with nothing to complain of means that nothing matched.
-  if (stopped || exit.status === 0 || (exit.status === 1 && !complaint)) return { stopped };
+  complaint += unfinished.slice(0, MAX_COMPLAINT);
+  const foundNothing = !complaint && exit.status === (isHushed ? 2 : 1);
+  if (stopped || exit.status === 0 || foundNothing) return { stopped };
   const ending = exit.signal ? `was ended by ${exit.signal}` : `exited with status ${exit.status}`;
   return { stopped, failure: complaint.replace(/^rg: /gm, '').trim() || `ripgrep ${ending}.` };
 }

@@ -119,7 +119,8 @@ test.each([
     'a.ts:3:two [1 of 3 matches; narrow the pattern or the path, or give offset: 2, to see the rest]',
   ],
 ])('grep %s with %j', async (pattern, more, expected) => {
-  expect((await (await withSearch(POEM)).grep(pattern, more)).join(' ')).toBe(expected);
+  const { '.env': _, ...open } = POEM;
+  expect((await (await withSearch(open)).grep(pattern, more)).join(' ')).toBe(expected);
 });
 
 test.each([{ context: 3 }, { output: 'files' }, { output: 'count' }])(
@@ -174,10 +175,29 @@ test('output is bounded, and says so', async () => {
   expect((await grep('w'))[0].length).toBeLessThan(500);
 });
 
-test('secret files are withheld, and the count does not answer guesses', async () => {
-  const { grep } = await withSearch({ '.env': 'KEY=abc', 'a.ts': 'KEY=' });
-  expect(await grep('KEY=')).toEqual(['a.ts:1:KEY=', expect.stringMatching(/1 file is withheld/)]);
-  expect(await grep('KEY=a')).toEqual(await grep('KEY=z'));
+test.each([
+  ['.env', [], '[1 file is withheld as secret]'],
+  ['a/id_rsa', [], '[1 file is withheld as secret]'],
+  ['private/a.txt', ['read(private/**)'], '[Any file that is secret or closed by a rule is withheld]'],
+  ['a/b.sql', ['read(*.sql)'], '[Any file that is secret or closed by a rule is withheld]'],
+])('a right guess at what %s holds gets the answer of a wrong one', async (path, deny, note) => {
+  const files = { [path]: `KEY=abc ${'x'.repeat(60)}`, 'a.ts': 'open' };
+  const { call } = await testAgent({ extends: 'code', files, plugins: { permissions: { deny } } });
+  const answers = new Set();
+  // The last two make the matcher give up, in a line that starts as guessed.
+  for (const pattern of ['KEY=z', 'KEY=a', 'KEY=y', '^(?=KEY=z)(.*.*)*[01]', '^(?=KEY=a)(.*.*)*[01]']) {
+    const { text, details, isError } = await call('grep', { pattern });
+    answers.add(JSON.stringify([text, details, isError]));
+  }
+  expect([...answers]).toEqual([expect.stringContaining(note)]);
+});
+
+test('a search that finds something tells of withheld files once, and only if it could have met them', async () => {
+  const { grep } = await withSearch({ '.env': 'KEY=abc', 'src/a.ts': 'KEY=' });
+  for (const more of [{ glob: '*.ts' }, { path: 'src' }, { path: 'src/a.ts' }])
+    expect(await grep('KEY=', more)).toEqual(['src/a.ts:1:KEY=']);
+  expect(await grep('KEY=')).toEqual(['src/a.ts:1:KEY=', '[1 file is withheld as secret]']);
+  expect(await grep('KEY=')).toEqual(['src/a.ts:1:KEY=']);
 });
 
 test('glob puts the files used most and last first', async () => {

@@ -1,19 +1,33 @@
 import type { Scope } from 'tenon-agent/kernel';
-import { contains } from 'tenon-agent/lib';
+import { fileStatus } from 'tenon-agent/lib';
+import type { Area } from './area.ts';
 
-const byWorkspace = new WeakMap<object, Set<string>>();
+/** By session, the notes that it has had. */
+const told = new WeakMap<object, Set<string>>();
+
+export const withholds = (path: string, scope: Scope): boolean =>
+  scope.find('policy')?.unreadable(path, scope) === true;
 
 /**
- * The files that searches in a workspace have had to withhold. Once withheld, a file is counted whether or not it
- * matches: otherwise the count would answer guesses at a secret, one letter after another.
+ * Says what a search left out. It goes by names and rules alone, never by what matched in a closed file, or it would
+ * answer guesses at a secret. A search that `found` something says only what the session has not heard yet.
  */
-export function withholding(scope: Scope): { withholds(path: string): boolean; countIn(folder: string): number } {
-  const owner = scope.get('workspace');
-  const files = byWorkspace.get(owner) ?? new Set<string>();
-  byWorkspace.set(owner, files);
-  const unreadable = (path: string): boolean => scope.find('policy')?.unreadable(path, scope) === true;
-  return {
-    withholds: (path) => unreadable(path) && Boolean(files.add(path)),
-    countIn: (folder) => [...files].filter((path) => contains(folder, path) && unreadable(path)).length,
-  };
+export function withheldNote(
+  { target, includes }: Pick<Area, 'target' | 'includes'>,
+  found: boolean,
+  scope: Scope,
+): string | undefined {
+  // A file that was named has been judged already, and perhaps approved.
+  const known = fileStatus(target)?.kind === 'folder' && scope.find('policy')?.knownUnreadable(target, scope);
+  if (!known) return undefined;
+  const count = known.files.filter(includes).length;
+  if (count === 0 && !known.byRule) return undefined;
+  const note = known.byRule
+    ? '[Any file that is secret or closed by a rule is withheld]'
+    : `[${count} ${count === 1 ? 'file is' : 'files are'} withheld as secret]`;
+  const listener = scope.find('session') ?? scope;
+  const heard = told.get(listener) ?? new Set();
+  if (found && heard.has(note)) return undefined;
+  told.set(listener, heard.add(note));
+  return note;
 }
