@@ -1,8 +1,10 @@
+import { dirname } from 'node:path';
 import { contains, fileStatus, foldersUp } from 'tenon-agent/lib';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import type { TreeView } from 'tenon-agent/plugins/tree';
+import type { PathLimits } from 'tenon-agent/plugins/workspace';
 
-/** Undo covers every smaller file that is not ignored, so it does not matter who made one. */
+/** Undo covers every smaller file that is not ignored or is in an output folder, so it does not matter who made one. */
 const ALWAYS_COVERED_BYTES = 2 ** 20;
 
 declare module 'tenon-agent/plugins/sessions' {
@@ -64,14 +66,24 @@ export class OwnFiles {
     this.#times.delete(path);
   }
 
-  async save(): Promise<void> {
+  async save(limits: PathLimits): Promise<void> {
     const changed: Record<string, number> = {};
     for (const path of this.#unsaved) {
       const time = this.#times.get(path);
-      const isLarge = (this.#view.statusOf(path)?.size ?? 0) > ALWAYS_COVERED_BYTES;
-      if (time && (isLarge || this.#view.isIgnored(path))) changed[path] = time;
+      if (time && this.#mayBeClosed(path, limits)) changed[path] = time;
     }
     this.#unsaved.clear();
     if (Object.keys(changed).length > 0) await this.#session?.append({ type: 'sandbox_files', changed });
+  }
+
+  /** Whether the sandbox may keep commands from the path, unless it knows that one made it. */
+  #mayBeClosed(path: string, limits: PathLimits): boolean {
+    const view = this.#view;
+    const { kind, size = 0 } = view.statusOf(path) ?? {};
+    if (size > ALWAYS_COVERED_BYTES) return true;
+    if (!view.isIgnored(path)) return false;
+    const output = view.outputFolderOf(path);
+    const isCovered = output !== undefined && !view.isIgnored(dirname(output));
+    return !isCovered || kind === 'other' || limits.of(path) !== undefined;
   }
 }

@@ -124,7 +124,7 @@ export class SessionSandbox {
       release: () => Promise.all([confined.release(), stopWatching?.(), endJob?.()]),
       notes: async (output, failed) => {
         await newFiles.review();
-        await newFiles.own.save();
+        await newFiles.own.save(rules);
         const obstacles = this.#obstacles(output, kept, caller);
         const masked = maskedFiles(kept, caller);
         this.hidesEnvFiles ||= kept.hidden.some(isEnvFile);

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { testProject } from '../../support/cli.ts';
-import { COMMIT, defaultAgent, RUST, SANDBOX_ON } from './support.ts';
+import { COMMIT, defaultAgent, RUST, SANDBOX_ON, unreadably } from './support.ts';
 
 /** What a coding agent runs in any project. `SOURCE` stands for its main file. */
 const IN_ANY_PROJECT = [
@@ -201,6 +201,17 @@ describe.runIf(process.platform === 'linux')('with no flag and no rule', () => {
     },
     180_000,
   );
+
+  test("a build's many files stay out of the session, and it builds again after a resume", async () => {
+    const { program, read, agent, session } = await defaultAgent({ files: { '.gitignore': 'dist' } });
+    const build = (text) => `rm -rf dist && mkdir dist && cd dist && seq 1000 | xargs touch && echo ${text} > .env`;
+    await program(build('one'));
+    expect(JSON.stringify(session.log.entries).length).toBeLessThan(5000);
+    await session.close();
+    const input = { command: unreadably(build('two')) };
+    await (await agent.session({ id: session.id })).log.scope.call({ id: 'c', name: 'bash', input });
+    expect(read('dist/.env')).toBe('two\n');
+  });
 
   test('go and make build, and build again over their ignored programs', async () => {
     const { bash, sh } = await defaultAgent({
