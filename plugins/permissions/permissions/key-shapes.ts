@@ -58,6 +58,7 @@ export function keysIn(text: string): string[] {
   shapes ??= new RegExp(`(${TOKEN})|${sources([WEBHOOK, IN_URL, IN_SETTING])}`, 'g');
   const keys = new Set(privateKeyLines(text));
   // `matchAll` would copy the expression, which takes longer than searching a short text.
+  shapes.lastIndex = 0;
   for (let match = shapes.exec(text); match; match = shapes.exec(text)) {
     const { 1: token, 2: hook, 3: user, 4: password, 5: setting, index } = match;
     if (token && !/(?<!\\)[a-z\d]$/i.test(text.slice(Math.max(0, index - 2), index))) keys.add(token);

@@ -159,15 +159,12 @@ export function WaitingTasks(): VNode {
   return <>{cards}</>;
 }
 
-/** When a session other than these last changed. While one keeps changing, the earlier time stays. */
+/** When a session other than these last changed. Each change is told a moment late, when its run has settled. */
 function useLastChange(apartFrom: string[]): number {
   const { data = [] } = useLoaded<SavedSession[]>(`sessions?limit=${apartFrom.length + 1}`, MS.poll);
   const latest = data.find(({ id }) => !apartFrom.includes(id))?.updated ?? 0;
   const [rested, setRested] = useState(0);
-  useEffect(() => {
-    const timer = setTimeout(setRested, MS.rest, latest);
-    return () => clearTimeout(timer);
-  }, [latest]);
+  useEffect(() => void setTimeout(setRested, MS.rest, latest), [latest]);
   return rested;
 }
 
