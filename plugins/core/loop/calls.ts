@@ -31,8 +31,8 @@ function entriesFor(call: ToolCall, outcome: ToolOutcome, { save }: Asking): New
   return [{ type: 'tool', callId, name: call.name, content, isError, outcome: record, ...repaired }];
 }
 
-const onlyReads = (call: RunningCall): boolean =>
-  call.effects.length > 0 && reach(call).every(({ kind }) => kind === 'read');
+/** A call that says it touches nothing, or only reads, does no harm if a power cut has it run again. */
+const onlyReads = (call: RunningCall): boolean => reach(call).every(({ kind }) => kind === 'read');
 
 async function recordStart(session: Session, { id }: ToolCall, running: RunningCall | undefined): Promise<void> {
   await session.append({ type: 'started', callId: id });

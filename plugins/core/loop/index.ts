@@ -1,5 +1,4 @@
 import { definePlugin, Stage } from 'tenon-agent/kernel';
-import { whileWaiting } from 'tenon-agent/lib';
 import type { Session } from 'tenon-agent/plugins/sessions';
 import * as z from 'zod/mini';
 import { Budget } from './budget.ts';
@@ -45,8 +44,6 @@ export default definePlugin({
       { stage: Stage.last },
     );
 
-    // The sync at the end of a run then has less to wait for.
-    whileWaiting(scope, async (caller) => caller.find('session')?.sync());
     // A question that was put outlasts a power cut. So must the start of its call, or it would be put again.
     scope.on(
       'approve',
