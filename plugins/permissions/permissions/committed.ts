@@ -13,7 +13,9 @@ const AT_A_TIME = { commits: 2000, files: 100 };
 const ENV = { GIT_ALLOW_PROTOCOL: 'none', GIT_NO_LAZY_FETCH: '1' };
 const NEW_COMMITS = 'rev-list --all --reflog --parents --topo-order --reverse --ignore-missing --stdin';
 const CHANGES = 'diff-tree --stdin -r -c -z --root --no-commit-id --no-renames';
-const STAGED = 'ls-files --stage -z';
+const STAGED = 'diff-index --cached -z --no-renames HEAD --';
+/** Before the first commit, all of the index is staged. */
+const INDEX = 'ls-files --stage -z';
 const AT_HAND = 'rev-list --objects --missing=allow-any --ignore-missing --stdin';
 /** The object and the path in a change, or in an entry of the index. */
 const FILE = / ((?!0{40})[\da-f]{40,64}) (?:[A-Z]+\0|\d\t)([^\0\n]+)\0/g;
@@ -77,7 +79,7 @@ export class History {
     const tips = new Set(progress.tips);
     const known = progress.tips.map((tip) => `^${tip}`);
     const [commits, staged] = await Promise.all([this.#git(NEW_COMMITS, known), this.#git(STAGED)]);
-    await take(staged);
+    await take(staged ?? (await this.#git(INDEX)));
     for (const batch of batches(commits?.match(/.+/g) ?? [], AT_A_TIME.commits)) {
       await take(await this.#git(CHANGES, batch));
       for (const [commit = '', ...parents] of batch.map((line) => line.split(' '))) {

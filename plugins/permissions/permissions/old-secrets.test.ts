@@ -78,6 +78,12 @@ test.each([
   expect(await program('git cat-file --batch-all-objects --batch | grep -ao hush-hush')).toBe('[redacted]');
 });
 
+test('so is one that is staged before the first commit', async () => {
+  const { sh, program } = await project({ '.env': 'API_TOKEN=hush-hush-1' });
+  sh('git init -q; git add .env; rm .env');
+  expect(await program('git show :.env | cut -d= -f2')).toContain('[redacted]');
+});
+
 test('so is one in a nested partial clone, once that has fetched it', async () => {
   const { sh, program, cwd } = await project({});
   writeFiles(join(cwd, '../origin'), { '.env': 'A_TOKEN=hush-hush' });
