@@ -6,7 +6,8 @@ import { LISTENING, stream, times } from './script.ts';
 
 test('a growing table, wide characters and resizing leave the scrollback alone', async () => {
   const reply = stream();
-  const t = await testTerminal({ script: [reply.reply], rows: 16 });
+  // Each narrowing moves tmux's lines up. The input box needs room to stay on the screen, where it can be erased.
+  const t = await testTerminal({ script: [reply.reply], rows: 24 });
   await t.launch('-m openai/mock', READY, 'echo earlier-$((1+1));');
   t.enter('日本語で 🙂');
   await reply.write('Here:\n\n| name | size |\n|-|-|\n');
