@@ -23,8 +23,13 @@ async function withProbe(files = {}, plugins = {}) {
     await tick();
     return { outcome };
   };
-  await agent.call('probe', { kind: 'net', target: 'warm-up' });
-  return { ...agent, started, start, finish: (id) => tick(gates.get(id)('done')) };
+  // The first call of each kind loads code and searches the workspace, so a later one could overtake it.
+  for (const kind of ['opaque', 'write', 'read']) await agent.call('probe', { kind, target: 'warm-up' });
+  const finish = async (id) => {
+    await soon(() => expect(started).toContain(id));
+    await tick(gates.get(id)('done'));
+  };
+  return { ...agent, started, start, finish };
 }
 
 describe('paths', () => {
@@ -61,27 +66,28 @@ describe('locks', () => {
     await start('r3', 'read', 'dir/a');
     await start('other', 'write', 'b');
     await finish('r1');
-    expect(started).toEqual(['r1', 'r2', 'other']);
+    await soon(() => expect(started).toEqual(['r1', 'r2', 'other']));
     for (const id of ['r2', 'w', 'r3', 'other']) await finish(id);
-    expect(started.slice(3)).toEqual(['w', 'r3']);
+    await soon(() => expect(started.slice(3)).toEqual(['w', 'r3']));
   });
 
   test("a read passes another session's command, and what waits for it, but nothing else does", async () => {
     const { agent, start, finish, started } = await withProbe();
     const [other, third] = [(await agent.session()).log.scope, (await agent.session()).log.scope];
     await start('command', 'opaque', 'build');
+    await soon(() => expect(started).toEqual(['command']));
     await start('write', 'write', 'a', third);
     await start('next command', 'opaque', 'test', third);
     await start('read', 'read', 'a', other);
     await start('own read', 'read', 'b');
-    expect(started).toEqual(['command', 'read']);
+    await soon(() => expect(started).toEqual(['command', 'read']));
     await finish('command');
-    expect(started).toEqual(['command', 'read', 'own read']);
+    await soon(() => expect(started).toEqual(['command', 'read', 'own read']));
     for (const id of ['read', 'own read']) await finish(id);
     await start('late read', 'read', 'a', other);
-    expect(started.slice(3)).toEqual(['write']);
+    await soon(() => expect(started.slice(3)).toEqual(['write']));
     await finish('write');
-    expect(started.slice(4)).toEqual(['next command', 'late read']);
+    await soon(() => expect(started.slice(4)).toEqual(['next command', 'late read']));
     for (const id of ['next command', 'late read']) await finish(id);
   });
 
@@ -97,11 +103,8 @@ describe('locks', () => {
     await start('second', program, 'y', b);
     await start('same file', program, 'x', (await agent.session()).log.scope);
     await start('same session', program, 'z', a);
-    expect(started).toEqual(together);
-    for (const id of ['first', 'second', 'same file', 'same session']) {
-      await soon(() => expect(started).toContain(id));
-      await finish(id);
-    }
+    await soon(() => expect(started).toEqual(together));
+    for (const id of ['first', 'second', 'same file', 'same session']) await finish(id);
   });
 
   test("without undo, an opaque call holds up its own session and file tools, but not other sessions' calls", async () => {
@@ -114,7 +117,7 @@ describe('locks', () => {
     await start('same row', 'external', 'db:orders/1', await session());
     await start('same session', 'opaque', 'refund', own);
     await start('file', 'write', 'a', await session());
-    expect(started).toEqual(['slow', 'opaque', 'row']);
+    await soon(() => expect(started).toEqual(['slow', 'opaque', 'row']));
     for (const id of ['slow', 'opaque', 'row', 'same row', 'same session', 'file']) await finish(id);
   });
 
@@ -125,12 +128,12 @@ describe('locks', () => {
     await start('read', 'read', 'a');
     const { outcome } = await start('write', 'write', 'b', scope, controller.signal);
     await start('later', 'read', 'b');
-    expect(started).toEqual(['read']);
+    await soon(() => expect(started).toEqual(['read']));
     controller.abort();
     expect((await outcome).status).toBe('aborted');
     await finish('read');
     await finish('later');
-    expect(started).toEqual(['read', 'later']);
+    await soon(() => expect(started).toEqual(['read', 'later']));
   });
 
   test('an opaque call runs alone in its own workspace only', async () => {
@@ -138,12 +141,13 @@ describe('locks', () => {
     const other = scope.child('worktree');
     other.provide('workspace', scope.get('workspace').at(join(cwd, '../home')));
     await start('opaque', 'opaque', 'make');
+    await soon(() => expect(started).toEqual(['opaque']));
     await start('elsewhere', 'write', 'a', other);
     await start('reaching in', 'read', join(cwd, 'a'), other);
     await start('here', 'read', 'a');
-    expect(started).toEqual(['opaque', 'elsewhere']);
+    await soon(() => expect(started).toEqual(['opaque', 'elsewhere']));
     for (const id of ['opaque', 'elsewhere', 'reaching in', 'here']) await finish(id);
-    expect(started).toHaveLength(4);
+    await soon(() => expect(started).toHaveLength(4));
   });
 });
 
