@@ -3,7 +3,7 @@
 import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Scope } from 'tenon-agent/kernel';
-import { type FileStatus, inSlices } from 'tenon-agent/lib';
+import { type FileStatus, inSlices, tryJson } from 'tenon-agent/lib';
 import type { TreeView } from 'tenon-agent/plugins/tree';
 import { INODES, LAG_MS } from './doubts.ts';
 import { type Period, recordGap, unrecorded } from './gaps.ts';
@@ -11,14 +11,6 @@ import { Mirror } from './mirror.ts';
 import { baseOf, pathsIn } from './records.ts';
 
 type MirrorSource = () => Promise<Mirror | undefined>;
-
-function commandIn(line: string): Period[] {
-  try {
-    return [JSON.parse(line)];
-  } catch {
-    return []; // A full disk may have cut it short.
-  }
-}
 
 /** The commands that have ended since a mirror's last sweep. They are listed in its folder, so anyone can make the sweep. */
 export class Unswept {
@@ -30,7 +22,8 @@ export class Unswept {
     this.#folder = mirrorFolder;
     this.#file = join(mirrorFolder, 'unswept.jsonl');
     const lines = existsSync(this.#file) ? readFileSync(this.#file, 'utf8').split('\n') : [];
-    this.commands = lines.flatMap(commandIn);
+    // A full disk may have cut a line short.
+    this.commands = lines.map(tryJson).filter((command) => command !== undefined) as Period[];
   }
 
   /** Those of every mirror that has any. */
